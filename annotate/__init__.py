@@ -1,0 +1,1 @@
+"""Open coding: reading rounds and notes."""

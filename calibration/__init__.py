@@ -1,0 +1,1 @@
+"""Questions, labels, piles, evaluators, and how far each evaluator can be trusted."""

@@ -1,0 +1,1 @@
+"""Projects and roles, jobs, model calls, statistics and charts."""

@@ -1,0 +1,1 @@
+"""Every formula the product reports. Plain Python; positive always means FAIL."""

@@ -1,0 +1,15 @@
+"""Text as both databases and UTF-8 can hold it."""
+
+import re
+
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+
+
+def storable(text: str) -> str:
+    """Put a visible mark where PostgreSQL (NUL) or UTF-8 (half a surrogate pair) would refuse."""
+    return _UNSTORABLE.sub(lambda found: "\u2400" if found[0] == "\x00" else "\ufffd", text)
+
+
+def counted(number: int, noun: str, plural: str | None = None) -> str:
+    """`1 trace`, `1,200 traces`."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

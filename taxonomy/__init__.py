@@ -1,0 +1,1 @@
+"""Axial coding: groups of notes, failure modes and their counts."""
