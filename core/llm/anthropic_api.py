@@ -1,0 +1,68 @@
+"""Anthropic's Messages API. Slow to import, so only `providers` loads it, when first needed."""
+
+import anthropic
+from pydantic import BaseModel
+
+from core.llm.messages import CUT_OFF, OFF_SCHEMA, REFUSED, Reply, Request
+
+ADDRESS = "https://api.anthropic.com"
+Rejected = anthropic.APIStatusError
+TimedOut = anthropic.APITimeoutError
+Unreachable = anthropic.APIConnectionError
+
+_PROBLEMS: dict[str | None, str] = {
+    "max_tokens": CUT_OFF,
+    "model_context_window_exceeded": CUT_OFF,
+    "refusal": REFUSED,
+    "schema_enforcement_failed": OFF_SCHEMA,
+}
+
+
+# The SDK does not validate what it receives, and would hand over a proxy's page as a message.
+class _Block(BaseModel):
+    type: str
+    text: str = ""
+
+
+class _Usage(BaseModel):
+    input_tokens: int | None = None
+    cache_read_input_tokens: int | None = None
+    cache_creation_input_tokens: int | None = None
+    output_tokens: int | None = None
+
+
+class _Message(BaseModel):
+    content: list[_Block]
+    stop_reason: str | None = None
+    usage: _Usage | None = None
+
+
+class Client:
+    def __init__(self, api_key: str, base_url: str) -> None:
+        self._messages = anthropic.Anthropic(
+            api_key=api_key,
+            base_url=base_url,
+            max_retries=0,
+            open_telemetry=False,
+            http_client=anthropic.DefaultHttpxClient(follow_redirects=False),
+        ).messages.with_raw_response
+
+    def ask(self, request: Request, timeout: float) -> Reply:
+        schema = anthropic.transform_schema(request.schema)
+        response = self._messages.create(
+            model=request.model.model,
+            max_tokens=request.max_tokens,
+            system=request.system or anthropic.omit,
+            messages=[{"role": "user", "content": request.user}],
+            output_config={"format": {"type": "json_schema", "schema": schema}},
+            timeout=anthropic.Timeout(timeout, connect=min(timeout, 10)),
+        )
+        message = _Message.model_validate_json(response.http_response.read())
+        usage = message.usage or _Usage()
+        cached = (usage.cache_read_input_tokens or 0) + (usage.cache_creation_input_tokens or 0)
+        return Reply(
+            text="".join(block.text for block in message.content if block.type == "text"),
+            problem=_PROBLEMS.get(message.stop_reason, ""),
+            input_tokens=(usage.input_tokens or 0) + cached,
+            output_tokens=usage.output_tokens or 0,
+        )

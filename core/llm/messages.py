@@ -1,0 +1,57 @@
+"""What is sent to a model and what comes back, the same for every provider."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from core.errors import BadInput
+
+PROVIDERS = {"anthropic": "Anthropic", "openai": "OpenAI"}
+
+CUT_OFF = "The model's reply was cut off at the length limit."
+REFUSED = "The model refused to answer."
+OFF_SCHEMA = "The provider could not hold the model to the required form of reply."
+EMPTY = "The model's reply was empty."
+TOO_LONG = "The prompt is too long for this model."
+
+
+@dataclass(frozen=True, slots=True)
+class ModelName:
+    provider: str
+    model: str
+
+    @classmethod
+    def parse(cls, name: str) -> "ModelName":
+        """Only the first colon divides: `openai:llama3:8b` is the model `llama3:8b`."""
+        provider, _, model = (part.strip() for part in name.partition(":"))
+        if provider.lower() not in PROVIDERS or not model or not model.isprintable():
+            raise BadInput(
+                f'"{name}" does not name a model. Write anthropic:MODEL or openai:MODEL; '
+                "the second also covers compatible servers such as Ollama."
+            )
+        return cls(provider.lower(), model)
+
+    def __str__(self) -> str:
+        return f"{self.provider}:{self.model}"
+
+
+@dataclass(frozen=True, slots=True)
+class Endpoint:
+    api_key: str = field(repr=False)  # may be empty for a compatible server
+    base_url: str | None = None  # None is the maker's own address
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    model: ModelName
+    system: str
+    user: str
+    schema: dict[str, Any]  # the model writes the properties in this order, and all of them
+    max_tokens: int = 4096
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    text: str
+    problem: str  # empty, or why this one reply cannot be used
+    input_tokens: int
+    output_tokens: int

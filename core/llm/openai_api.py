@@ -1,0 +1,67 @@
+"""Chat completions, from OpenAI or a compatible server. Only `providers` loads it, when needed."""
+
+import openai
+from pydantic import BaseModel, Field
+
+from core.llm.messages import CUT_OFF, REFUSED, Reply, Request
+
+ADDRESS = "https://api.openai.com/v1"
+Rejected = openai.APIStatusError
+TimedOut = openai.APITimeoutError
+Unreachable = openai.APIConnectionError
+
+_PROBLEMS: dict[str | None, str] = {"length": CUT_OFF, "content_filter": REFUSED}
+
+
+# The SDK does not validate what it receives, and would hand over a proxy's page as a completion.
+class _Said(BaseModel):
+    content: str | None = None
+    refusal: str | None = None
+
+
+class _Choice(BaseModel):
+    message: _Said
+    finish_reason: str | None = None
+
+
+class _Usage(BaseModel):
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+
+
+class _Completion(BaseModel):
+    choices: list[_Choice] = Field(min_length=1)
+    usage: _Usage | None = None
+
+
+class Client:
+    def __init__(self, api_key: str, base_url: str) -> None:
+        self._completions = openai.OpenAI(
+            api_key=api_key,
+            base_url=base_url,
+            max_retries=0,
+            http_client=openai.DefaultHttpxClient(follow_redirects=False),
+        ).chat.completions.with_raw_response
+
+    def ask(self, request: Request, timeout: float) -> Reply:
+        response = self._completions.create(
+            model=request.model.model,
+            max_completion_tokens=request.max_tokens,
+            messages=[
+                {"role": "system", "content": request.system},
+                {"role": "user", "content": request.user},
+            ],
+            response_format={
+                "type": "json_schema",
+                "json_schema": {"name": "reply", "strict": True, "schema": request.schema},
+            },
+            timeout=openai.Timeout(timeout, connect=min(timeout, 10)),
+        )
+        completion = _Completion.model_validate_json(response.http_response.read())
+        choice, usage = completion.choices[0], completion.usage or _Usage()
+        return Reply(
+            text=choice.message.content or choice.message.refusal or "",
+            problem=REFUSED if choice.message.refusal else _PROBLEMS.get(choice.finish_reason, ""),
+            input_tokens=usage.prompt_tokens or 0,
+            output_tokens=usage.completion_tokens or 0,
+        )

@@ -1,0 +1,107 @@
+"""One call to a model. Retrying and remembering are the caller's business."""
+
+import threading
+from dataclasses import replace
+from functools import lru_cache
+from importlib import import_module
+from types import ModuleType
+from typing import Any
+from urllib.parse import urlsplit
+
+from core.errors import CouldNotFinish, TryAgainLater
+from core.llm.messages import EMPTY, PROVIDERS, Endpoint, Reply, Request
+from core.llm.rejections import Rejection
+from core.text import storable
+
+TIMEOUT_SECONDS = 180.0
+
+# An SDK's modules import one another, which can deadlock when two threads start at once.
+_loading = threading.Lock()
+
+
+def send(request: Request, endpoint: Endpoint) -> Reply:
+    """Raises TryAgainLater where waiting may help, and CouldNotFinish where a person must act."""
+    from pydantic import ValidationError
+
+    provider = request.model.provider
+    who = _server_name(endpoint.base_url) if endpoint.base_url else PROVIDERS[provider]
+    key = _usable_key(endpoint, provider)
+    with _loading:
+        api = import_module(f"core.llm.{provider}_api")
+        # Given no key, an SDK would look for one in the environment and send that.
+        client = _client(api, key or "no-key", endpoint.base_url or api.ADDRESS)
+
+    # The SDKs' own errors may quote the key, so none is chained to ours.
+    try:
+        reply: Reply = client.ask(replace(request, schema=_closed(request.schema)), TIMEOUT_SECONDS)
+    except api.Rejected as error:
+        rejection = Rejection.read(error.response)
+        if problem := rejection.problem_with_prompt():
+            return Reply("", problem, 0, 0)
+        raise rejection.as_error(who, request.model, key) from None
+    except api.TimedOut:
+        raise TryAgainLater(f"{who} did not answer in time.") from None
+    except api.Unreachable:
+        raise TryAgainLater(
+            f"{who} could not be reached. Check the address and the network."
+        ) from None
+    except ValidationError:
+        raise TryAgainLater(
+            f"{who} answered with something other than a model's reply. "
+            "If this goes on, check the address and any proxy on the way."
+        ) from None
+    problem = reply.problem or ("" if reply.text.strip() else EMPTY)
+    return replace(reply, text=storable(reply.text), problem=problem)
+
+
+@lru_cache(maxsize=8)
+def _client(api: ModuleType, api_key: str, base_url: str) -> Any:
+    return api.Client(api_key, base_url)
+
+
+def _server_name(base_url: str) -> str:
+    """Host and port alone, since the rest of an address may hold a secret."""
+    try:
+        url = urlsplit(base_url)
+        if url.scheme in ("http", "https") and url.hostname and base_url.isprintable():
+            return f"The server at {url.hostname}" + (f":{url.port}" if url.port else "")
+    except ValueError:
+        pass
+    raise CouldNotFinish(
+        "The provider's base URL is not a web address. Write it like http://localhost:11434/v1."
+    )
+
+
+def _usable_key(endpoint: Endpoint, provider: str) -> str:
+    key = endpoint.api_key.strip()
+    if not key and not endpoint.base_url:
+        raise CouldNotFinish(
+            f"There is no key for {PROVIDERS[provider]}. An owner can add one in Settings, "
+            f"or set {provider.upper()}_API_KEY."
+        )
+    if not (key.isascii() and key.isprintable()):
+        raise CouldNotFinish(
+            f"The key for {PROVIDERS[provider]} holds a character that no key has. "
+            "Copy it again from the provider."
+        )
+    return key
+
+
+def _closed(schema: dict[str, Any]) -> dict[str, Any]:
+    """Require every property and allow no other.
+
+    OpenAI's strict mode takes nothing less, and elsewhere an optional property may be written
+    out of turn, such as a critique after its verdict.
+    """
+    closed = dict(schema)
+    for named in ("properties", "$defs"):
+        if named in schema:
+            closed[named] = {name: _closed(part) for name, part in schema[named].items()}
+    if "anyOf" in schema:
+        closed["anyOf"] = [_closed(part) for part in schema["anyOf"]]
+    if "items" in schema:
+        closed["items"] = _closed(schema["items"])
+    if "properties" in schema:
+        closed |= {"required": list(schema["properties"]), "additionalProperties": False}
+    closed.pop("default", None)
+    return closed

@@ -1,0 +1,113 @@
+"""What a provider's HTTP error means, and what a person can do about it."""
+
+import math
+import re
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from email.utils import mktime_tz, parsedate_tz
+from typing import TYPE_CHECKING
+
+from core.errors import CouldNotFinish, TryAgainLater
+from core.llm.messages import REFUSED, TOO_LONG, ModelName
+from core.text import storable
+
+if TYPE_CHECKING:
+    import httpx2
+
+_SPENT = re.compile("insufficient_quota|credit_balance|spend_limit|billing_")
+_SPENT_IN_WORDS = re.compile("credit balance|usage limits", re.IGNORECASE)
+_FILTERED = re.compile("content_filter|content_policy|invalid_prompt")
+# Not every server has a code for this, so the message is searched too.
+_OVERFLOW = re.compile(
+    "context[ _](length|size|window|limit)|prompt is too long|string_above_max_length",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Rejection:
+    status: int
+    codes: str
+    message: str
+    headers: Mapping[str, str]
+
+    @classmethod
+    def read(cls, response: "httpx2.Response") -> "Rejection":
+        try:
+            body = response.json()
+        except ValueError:
+            body = {}
+        error = body.get("error", body) if isinstance(body, dict) else {}
+        if not isinstance(error, dict):
+            error = {"message": error}
+        details = error.get("details")
+        code = details.get("error_code") if isinstance(details, dict) else error.get("code")
+        message = str(error.get("message") or "")
+        return cls(response.status_code, f"{error.get('type')} {code}", message, response.headers)
+
+    def problem_with_prompt(self) -> str:
+        """Empty unless the fault lies with this one prompt, so that others may still succeed."""
+        invalid = self.status in (400, 422)
+        if self.status == 413 or (invalid and _OVERFLOW.search(f"{self.codes} {self.message}")):
+            return TOO_LONG
+        return REFUSED if invalid and _FILTERED.search(self.codes) else ""
+
+    def as_error(self, who: str, model: ModelName, key: str) -> CouldNotFinish:
+        status = self.status
+        if (
+            status == 402
+            or _SPENT.search(self.codes)
+            or (status == 400 and _SPENT_IN_WORDS.search(self.message))
+        ):
+            return CouldNotFinish(
+                f"{who} says that the account's credit or spending limit is used up. "
+                "Add credit or raise the limit there, then run this again."
+            )
+        if status == 429:
+            return TryAgainLater(f"{who} is limiting the rate of calls.", self._wait())
+        if status in (408, 409) or status >= 500:
+            return TryAgainLater(f"{who} is overloaded or down (HTTP {status}).", self._wait())
+        if status == 401:
+            return CouldNotFinish(
+                f"{who} {'did not accept the key' if key else 'needs a key'}. An owner can enter "
+                f"the right one in Settings, or set {model.provider.upper()}_API_KEY."
+            )
+        if status < 400:
+            return CouldNotFinish(
+                f"{who} redirects to another address, and traces are not sent on. "
+                "Set the final address as the base URL."
+            )
+        said = f" It said: {_without_key(self.message, key)}" if self.message else ""
+        if status == 404 or "model_not_found" in self.codes:
+            return CouldNotFinish(
+                f'{who} does not know the model "{model.model}". '
+                f"Check its name, and the base URL if one is set.{said}"
+            )
+        if status == 403:
+            return CouldNotFinish(
+                f'{who} does not let this key use "{model.model}". '
+                f"Choose another model, or ask whoever manages the account.{said}"
+            )
+        return CouldNotFinish(
+            f'{who} turned the request down (HTTP {status}). Check that "{model.model}" '
+            f"supports structured output, or choose another model.{said}"
+        )
+
+    def _wait(self) -> float | None:
+        for header, per_second in (("retry-after-ms", 1000), ("retry-after", 1)):
+            try:
+                seconds = float(self.headers.get(header, "")) / per_second
+            except ValueError:
+                continue
+            if math.isfinite(seconds):
+                return max(seconds, 0)
+        date = parsedate_tz(self.headers.get("retry-after", ""))
+        return max(mktime_tz(date) - time.time(), 0) if date and date[0] < 10_000 else None
+
+
+def _without_key(message: str, key: str) -> str:
+    """Providers echo a key whole, or its two ends around stars. Any word with a piece goes."""
+    pieces = {key[at : at + 6] for at in range(len(key) - 5)} | {key[-4:] or "***", "***"}
+    words = storable(message).split()[:60]
+    return " ".join("[key]" if any(p in word for p in pieces) else word for word in words)[:400]
