@@ -1,0 +1,84 @@
+"""Citation markers in an answer, and the passages they point at."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from traces.record import TraceRecord
+
+Target = int | str  # the k of `[k]`, counted from 1, or the ref of `[doc:ref]`
+
+# Code is matched only to be stepped over. Four digits in brackets are a year.
+_CODE_OR_BRACKETS = re.compile(
+    r"```(?s:.*?)(?:```|\Z)|`[^`\n]*+`"
+    r"|\[(?:(?P<numbers>[0-9]{1,3}(?: ?[,;–-] ?[0-9]{1,3}){0,30})"
+    r"|(?i:doc):(?P<refs>[^\[\]\n]{1,500}+))\]"
+)
+_LINK = re.compile(r"\([^\s()]{1,2000}+[ )]|: ?https?://")
+_PLAIN_WORD = re.compile(r"(?<![\w.])(?:[^\W\d_]{3,40}|[\d.,]{1,20})\Z")
+_CLAUSE_END = re.compile(r"(?:\[[0-9]{1,3}\]){0,10}(?:[.,;:!?](?!\w)|\r?\n|\Z)")
+_NUMBER_OR_RANGE = re.compile(r"(\d+)(?: ?[–-] ?(\d+))?")
+_NEXT_REF = re.compile(r"[,;] ?doc:", re.IGNORECASE)
+_LONGEST_RANGE = 20
+
+
+@dataclass(frozen=True, slots=True)
+class Marker:
+    start: int
+    end: int
+    targets: tuple[Target, ...]
+
+
+def find_markers(text: str) -> Iterator[Marker]:
+    """`[3]`, `[1, 2]`, `[1-3]` and `[doc:ref]`, but neither Markdown links nor code."""
+    last_end = 0
+    for found in _CODE_OR_BRACKETS.finditer(text):
+        start, end = found.span()
+        if not found.lastgroup or _LINK.match(text, end):
+            continue
+        targets: tuple[Target, ...]
+        if found["refs"]:
+            targets = tuple(filter(None, map(str.strip, _NEXT_REF.split(found["refs"]))))
+        elif start == last_end or not _is_subscript(text, found):
+            targets = tuple(_numbers(found["numbers"]))
+        else:
+            continue
+        if targets:
+            last_end = end
+            yield Marker(start, end, targets)
+
+
+def passage_index(trace: TraceRecord, target: Target) -> int | None:
+    """The position in `trace.context`, from 0, or None if the target names no passage."""
+    return passage_finder(trace)(target)
+
+
+def passage_finder(trace: TraceRecord) -> Callable[[Target], int | None]:
+    """`passage_index` for many targets of one trace."""
+    positions: dict[Target, int] = {}
+    for position, passage in enumerate(trace.context):
+        positions[position + 1] = position
+        positions.setdefault(passage["ref"], position)
+    return positions.get
+
+
+def cited_positions(trace: TraceRecord) -> set[int]:
+    """The passages cited by a marker in the answer or by the trace's own list of citations."""
+    targets = {target for marker in find_markers(trace.answer) for target in marker.targets}
+    targets.update(citation["ref"] for citation in trace.citations or ())
+    return {position for position in map(passage_finder(trace), targets) if position is not None}
+
+
+def _is_subscript(text: str, found: re.Match[str]) -> bool:
+    """`a[1]` and `[label][1]` are not citations, while `kept for 30 days[1].` is one."""
+    start, end = found.span()
+    if not (text[start - 1].isalnum() or text[start - 1] in "_]"):
+        return False
+    after_word = _PLAIN_WORD.search(text, max(start - 41, 0), start)
+    return found["numbers"] == "0" or not (after_word and _CLAUSE_END.match(text, end))
+
+
+def _numbers(listed: str) -> Iterator[int]:
+    for first, last in _NUMBER_OR_RANGE.findall(listed):
+        low, high = int(first), int(last or first)
+        yield from range(low, high + 1) if 0 <= high - low <= _LONGEST_RANGE else (low, high)
