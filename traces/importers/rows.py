@@ -1,11 +1,15 @@
 """What the readers take, and the rows they give back."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import BinaryIO, Literal
+from typing import Any, BinaryIO, Literal, NamedTuple
 
 from traces.record import TraceRecord
+
+PROMPT_PASSAGES = 5  # a snapshot does not record how many of its passages reached the prompt
+
+DateOrder = Literal["dmy", "mdy"]
 
 
 @dataclass(frozen=True)
@@ -19,6 +23,21 @@ class ReadOptions:
     format: str | None = None  # None recognises it
     mapping: Mapping[str, str] = field(default_factory=dict)  # our field -> its path in a record
     encoding: str = "utf-8-sig"
+    dates: DateOrder | None = None  # settles 01/02/2026
+    sheet: str | None = None  # settles a workbook with several tables
+    prompt_passages: int = PROMPT_PASSAGES
+
+
+@dataclass(frozen=True)
+class PostgresOptions:
+    snapshots_table: str = "snapshots"  # either may be `schema.table`
+    failures_table: str = "failures"
+    query: str | None = None  # read in place of both tables
+    mapping: Mapping[str, str] = field(default_factory=dict)  # for the snapshots or the query
+    since: datetime | None = None  # only rows created at this moment or later
+    prompt_passages: int = PROMPT_PASSAGES
+    connect_seconds: int = 10
+    statement_seconds: float = 60
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +56,21 @@ class Place:
 class BadRow:
     place: Place
     reason: str  # one sentence without its full stop, starting in lower case
+
+
+class Unreadable(Exception):
+    """One record is wrong. Whoever knows its place turns this into a `BadRow`."""
+
+
+class Entry(NamedTuple):
+    """One record as its file has it, already storable. A table's cells are text or None."""
+
+    place: Place
+    fields: dict[str, Any]
+    raw: str | None = None  # its JSON text, where the file had one that can be stored
+
+
+Entries = Iterator[Entry | BadRow]
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +92,8 @@ class NoteRow:
     mode_definition: str | None = None
     failure_code: str | None = None  # another tool's category: a mode only if the user says so
     created_at: datetime | None = None
+    updated_at: datetime | None = None
+    revisions: list[dict[str, Any]] = field(default_factory=list)  # as an export wrote them
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,3 +117,17 @@ class VerdictRow:
     verdict: Literal["PASS", "FAIL", "NOT_APPLICABLE", "ERROR"]
     critique: str = ""
     quote: str | None = None
+    judge: str | None = None
+
+
+@dataclass(frozen=True)
+class Preview:
+    """How the first records of a file will be read."""
+
+    format: str  # one of `files.FORMATS`
+    title: str  # the format as people call it
+    rows: list[TraceRow | BadRow]
+    fields: dict[str, str]  # our field -> the path it was read from
+    metadata: list[str]
+    withheld: list[str]
+    paths: list[str]  # all that a mapping could name

@@ -1,0 +1,79 @@
+"""Tells what kind of file an input is, and hands out its records."""
+
+from typing import NamedTuple
+
+from traces.importers.csv_files import read_csv
+from traces.importers.excel_files import read_excel
+from traces.importers.json_files import entry_of, is_json_lines, read_json, read_json_lines
+from traces.importers.paths import folded
+from traces.importers.rows import BadRow, Entries, Entry, InputFile, Place, ReadOptions
+from traces.importers.streams import WORKBOOK_SIGNATURE, Text, unpack
+
+KINDS = {"jsonl": "JSON Lines", "json": "JSON", "csv": "CSV", "tsv": "TSV", "xlsx": "Excel"}
+TABLES = ("csv", "tsv", "xlsx")
+
+_HEAD = 1 << 16
+_ENVELOPES = (
+    "traces",
+    "notes",
+    "labels",
+    "verdicts",
+    "data",
+    "records",
+    "rows",
+    "items",
+    "results",
+)
+
+
+class Opened(NamedTuple):
+    kind: str
+    entries: Entries
+
+
+def open_entries(file: InputFile, options: ReadOptions, known_names: frozenset[str]) -> Opened:
+    """The content decides the kind. A name only helps where the first line is of no use."""
+    kind = options.format if options.format in KINDS else None
+    signature, stream = unpack(file)
+    if kind == "xlsx" or signature.startswith(WORKBOOK_SIGNATURE):
+        return Opened("xlsx", read_excel(file.name, stream, known_names, options.sheet))
+    text = Text(file.name, stream, options.encoding)
+    head = text.read(_HEAD).removeprefix("\ufeff")
+    text.put_back(head)
+    if kind is None and _is_json(file.name, head):
+        kind = "jsonl" if is_json_lines(head) else "json"
+    if kind == "jsonl":
+        return Opened(kind, read_json_lines(text))
+    if kind == "json":
+        return Opened(kind, read_json(text))
+    separator, entries = read_csv(text, known_names, tabs=kind == "tsv")
+    return Opened("tsv" if separator == "\t" else "csv", entries)
+
+
+def _is_json(name: str, head: str) -> bool:
+    if name.lower().removesuffix(".gz").endswith((".json", ".jsonl", ".ndjson")):
+        return True
+    start = "".join(head[:1000].split())
+    return start.startswith(("{", "[{", "[]", "[["))
+
+
+def unwrapped(entries: Entries, known_names: frozenset[str]) -> Entries:
+    """The records inside an envelope such as `{"data": [...]}`, as an API returns them."""
+    for entry in entries:
+        if isinstance(entry, BadRow) or not (key := _envelope_key(entry, known_names)):
+            yield entry
+            continue
+        for number, item in enumerate(entry.fields[key], 1):
+            yield entry_of(Place(entry.place.file, number, "record"), item)
+
+
+def _envelope_key(entry: Entry, known_names: frozenset[str]) -> str | None:
+    for key in _ENVELOPES:
+        match entry.fields.get(key):
+            case [dict(), *_]:
+                others = {folded(name) for name in entry.fields if name != key}
+                return None if others & (known_names - _ON_ENVELOPES) else key
+    return None
+
+
+_ON_ENVELOPES = {"meta", "metadata", "createdat", "created", "timestamp", "date", "source"}

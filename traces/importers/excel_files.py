@@ -1,0 +1,98 @@
+"""The records in an Excel workbook, row by row."""
+
+import shutil
+import tempfile
+import warnings
+import zipfile
+import zlib
+from collections.abc import Iterator
+from datetime import date, time
+from itertools import islice
+from typing import IO, Any
+from xml.etree.ElementTree import ParseError
+
+from core.errors import BadInput
+from traces.importers import limits
+from traces.importers.cells import xml_unescaped
+from traces.importers.rows import Entries
+from traces.importers.tables import HEADER_WITHIN, Cells, Header, find_header, table_entries
+from traces.importers.values import as_name, cleaned, quoted
+
+_DAMAGE = (zipfile.BadZipFile, zlib.error, ParseError, EOFError, LookupError, ValueError, TypeError)
+
+
+def read_excel(
+    name: str, stream: IO[bytes], known_names: frozenset[str], sheet_name: str | None
+) -> Entries:
+    import openpyxl
+
+    # A workbook's table of contents is at its end, and the stream may be a pipe.
+    with tempfile.TemporaryFile() as copy:
+        shutil.copyfileobj(stream, copy)
+        try:
+            _check_archive(name, copy)
+            with warnings.catch_warnings(action="ignore"):  # about styles, which are not read
+                book = openpyxl.load_workbook(copy, read_only=True, data_only=True)
+            if chosen := _choose_sheet(name, book.worksheets, known_names, sheet_name):
+                yield from table_entries(name, _rows(chosen[0]), chosen[1], known_names)
+        except _DAMAGE as error:
+            raise BadInput(
+                f"{name} is not an Excel workbook, or is damaged. Save it again as .xlsx or CSV."
+            ) from error
+
+
+def _check_archive(name: str, file: IO[bytes]) -> None:
+    packed = file.tell()
+    with zipfile.ZipFile(file) as archive:
+        parts = archive.infolist()
+    if not any(part.filename.startswith("xl/") for part in parts):
+        raise BadInput(
+            f"{name} is a ZIP archive but no Excel workbook. Import the files inside it, or save "
+            "it as .xlsx. For an Inspect log, run `inspect log convert --to json` first."
+        )
+    limits.check_unpacked(name, packed, sum(part.file_size for part in parts))
+
+
+def _choose_sheet(
+    name: str, sheets: list[Any], known_names: frozenset[str], wanted: str | None
+) -> tuple[Any, Header] | None:
+    if wanted is None:
+        offered = [sheet for sheet in sheets if sheet.sheet_state == "visible"]
+    elif not (offered := [s for s in sheets if s.title.casefold() == wanted.casefold()]):
+        raise BadInput(f"{name} has no sheet {quoted(wanted)}, only {_titles(sheets)}.")
+    tables = [
+        (sheet, header)
+        for sheet in offered
+        if (header := find_header(list(islice(_rows(sheet), HEADER_WITHIN)), known_names))
+    ]
+    likely = [table for table in tables if table[1].known >= 2]
+    if len(likely) > 1:
+        raise BadInput(
+            f"{name} has a table on each of the sheets {_titles([sheet for sheet, _ in likely])}. "
+            "Choose one with --sheet, or save each as a file of its own."
+        )
+    return max(tables, key=lambda table: (table[1].known, table[1].width), default=None)
+
+
+def _titles(sheets: list[Any]) -> str:
+    return ", ".join(quoted(sheet.title) for sheet in sheets)
+
+
+def _rows(sheet: Any) -> Iterator[Cells]:
+    sheet.reset_dimensions()  # some programs state too small a size, which would drop cells
+    for row in sheet.iter_rows():
+        yield [_text(cell) for cell in row]
+
+
+def _text(cell: Any) -> str | None:
+    value = cell.value
+    if value is None:
+        return None
+    if isinstance(value, str):
+        return str(cleaned(xml_unescaped(value) if "_x" in value else value))
+    if isinstance(value, date | time):
+        return value.isoformat()
+    if not isinstance(value, int | float):
+        return str(value)
+    shown = cell.number_format or ""
+    return as_name(value).zfill(len(shown) if set(shown) == {"0"} else 0)  # 7, shown as 007

@@ -1,0 +1,217 @@
+"""One record of any shape becomes one trace."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from core.errors import BadInput
+from traces.importers.dates import moment_of
+from traces.importers.limits import MAX_ID
+from traces.importers.messages import is_conversation, messages_from
+from traces.importers.model_calls import with_model_call_joined
+from traces.importers.names import TRACE_NAMES, keys_for
+from traces.importers.passages import citations_from, holds_passages, passages_from
+from traces.importers.paths import Route, find, folded, without
+from traces.importers.rows import BadRow, Entry, Place, ReadOptions, TraceRow, Unreadable
+from traces.importers.shapes import Reshape, error_text, shape_of
+from traces.importers.values import as_name, as_text, cleaned, json_text, quoted, unpacked
+from traces.importers.withholding import gives_answer_away, withhold
+from traces.record import TraceRecord
+
+FIELDS = tuple(TRACE_NAMES)
+_REMEMBERED_LAYOUTS = 1000
+
+
+def trace_from(
+    record: dict[str, Any], place: Place, mapping: Mapping[str, str] | None = None
+) -> TraceRow:
+    """The trace in a record that is already parsed. Raises `BadInput` if it holds none."""
+    try:
+        entry = Entry(place, cleaned(record))
+        return Normaliser(ReadOptions(mapping=mapping or {})).trace(entry)
+    except Unreadable as problem:
+        raise BadInput(f"{place}: {problem}.") from None
+
+
+@dataclass(frozen=True)
+class _Layout:
+    """What a set of keys means. Worked out once, as most files repeat one set on every line."""
+
+    reshape: Reshape | None
+    keys: dict[str, str]  # our field -> its key
+
+
+class Normaliser:
+    """Reads the records of one file or table."""
+
+    def __init__(self, options: ReadOptions, cells: bool = False) -> None:
+        _check_targets(options.mapping)
+        self._options = options
+        self._cells = cells
+        self._layouts: dict[tuple[str, ...], _Layout] = {}
+        self.origins: dict[str, str] = {}  # our field -> where it has been found
+
+    def row(self, entry: Entry | BadRow) -> TraceRow | BadRow:
+        if isinstance(entry, BadRow):
+            return entry
+        try:
+            return self.trace(entry)
+        except Unreadable as problem:
+            return BadRow(entry.place, str(problem))
+
+    def trace(self, entry: Entry) -> TraceRow:
+        values, rest = self._sort(entry.fields)
+        record = self._record(values, rest)
+        if not (record.input or record.output or record.messages or record.error):
+            filled = [key for key, value in entry.fields.items() if value not in (None, "")]
+            raise Unreadable(
+                "it has no input, output, messages or error"
+                + (f", only {', '.join(map(quoted, filled[:12]))}" if filled else "")
+                + "; if they have other names, give those as in --map input=NAME"
+            )
+        return TraceRow(entry.place, record, entry.raw or json_text(entry.fields))
+
+    def check_mapping_was_used(self, source: str) -> None:
+        """A path that no record has is a typing mistake, and would silently drop a field."""
+        for field, path in self._options.mapping.items():
+            if path and self._layouts and field not in self.origins:
+                raise BadInput(
+                    f"{source}: no record has {quoted(path)}, which the mapping gives for {field}. "
+                    f"The first has {', '.join(next(iter(self._layouts))[:30])}."
+                )
+
+    def reshaped(self, fields: dict[str, Any]) -> dict[str, Any]:
+        """The record as a mapping sees it."""
+        if reshape := self._layout(fields).reshape:
+            fields = reshape(fields, self._options)
+        mapping = self._options.mapping
+        if mapping and any(field in mapping for field in ("input", "output")):
+            return fields
+        return with_model_call_joined(fields)
+
+    def _layout(self, fields: dict[str, Any]) -> _Layout:
+        keys = tuple(fields)
+        if (layout := self._layouts.get(keys)) is None:
+            mapping = self._options.mapping
+            taken = {folded(path) for path in mapping.values()}
+            free = [key for key in keys if folded(key) not in taken]
+            names = {field: TRACE_NAMES[field] for field in FIELDS if field not in mapping}
+            layout = _Layout(shape_of(keys), keys_for(free, names))
+            if len(self._layouts) < _REMEMBERED_LAYOUTS:
+                self._layouts[keys] = layout
+        return layout
+
+    def _sort(self, original: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+        """The values of our fields, and all that is left over."""
+        fields = self.reshaped(original)
+        values, rest = {}, dict(fields)
+        for field, key in self._layout(fields).keys.items():
+            value = fields[key]
+            if value is not None and field in _STRUCTURED:
+                value = unpacked(value)
+            if value is None or _fits(field, key, value):
+                values[field] = value
+                del rest[key]
+                self.origins.setdefault(field, key)
+        routes: list[Route] = []
+        for field, path in self._options.mapping.items():
+            if path and (found := find(fields, path) or find(original, path)):
+                routes.append(found[0])
+                values[field] = found[1]
+                self.origins[field] = path
+        if routes:
+            rest = without(rest, routes)
+            inside = self._layout(fields).keys.get("metadata")
+            if inner := [route[1:] for route in routes if route[0] == inside and route[1:]]:
+                values["metadata"] = without(values.get("metadata"), inner)
+        return values, rest
+
+    def _record(self, values: dict[str, Any], rest: dict[str, Any]) -> TraceRecord:
+        get = values.get
+        record = TraceRecord(
+            id=_short(get("id"), "id"),
+            source=_short(get("source"), "source") or None,
+            created_at=moment_of(get("created_at"), self._options.dates),
+            input=_text(get("input")),
+            output=_text(get("output")),
+            context=passages_from(get("context")),
+            messages=messages_from(get("messages")),
+            expected=_text(get("expected")),
+            sent=_text(get("sent")),
+            error=None if get("error") is None else error_text(get("error")),
+            withheld=dict(_object(get("withheld"), "withheld")),
+        )
+        if get("citations") is not None:
+            record.citations = citations_from(get("citations"), record.context)
+        if self._cells:
+            rest = {_field_name(key): unpacked(cell) for key, cell in rest.items()}
+        metadata = {key: value for key, value in rest.items() if value is not None}
+        metadata.update(_object(get("metadata"), "metadata"))
+        for target in self._options.mapping:
+            group, _, name = target.partition(".")
+            if name and get(target) is not None:
+                (metadata if group == "metadata" else record.withheld)[name] = get(target)
+        record.metadata = withhold(metadata, record.withheld)
+        return record
+
+
+_STRUCTURED = {"context", "messages", "metadata"}
+
+
+def _fits(field: str, key: str, value: Any) -> bool:
+    """A key with one of our names may mean something else, and then stays as metadata."""
+    match field:
+        case "source":
+            return not isinstance(value, dict | list) and len(as_name(value)) <= MAX_ID
+        case "context":
+            return holds_passages(value) and not isinstance(value, int | float)
+        case "messages":
+            if key in ("conversation", "conversations") and not isinstance(value, list):
+                return False
+            return is_conversation(value) or not as_text(value)[:20].isdigit()
+        case "metadata":
+            return isinstance(value, dict)
+        case "error" | "sent" | "output":
+            return not isinstance(value, bool)
+    return True
+
+
+def _check_targets(mapping: Mapping[str, str]) -> None:
+    for target in mapping:
+        group, _, name = target.partition(".")
+        if target not in FIELDS and not (name and group in ("metadata", "withheld")):
+            raise BadInput(
+                f"A trace has no field {quoted(target)} to map to. "
+                f"Its fields are {', '.join(FIELDS)}, metadata.NAME and withheld.NAME."
+            )
+        if group == "metadata" and gives_answer_away(name):
+            raise BadInput(
+                f"Metadata called {quoted(name)} is always withheld from readers and judges. "
+                "To show it, map it to another name."
+            )
+
+
+def _text(value: Any) -> str | None:
+    return None if value is None else as_text(value)
+
+
+def _short(value: Any, field: str) -> str:
+    if isinstance(value, dict | list):
+        raise Unreadable(
+            f"its {field} is a list or an object; name another with --map {field}=PATH"
+        )
+    if len(name := as_name(value)) > MAX_ID:
+        raise Unreadable(f"its {field} has {len(name):,} characters, and the limit is {MAX_ID}")
+    return name
+
+
+def _object(value: Any, field: str) -> dict[str, Any]:
+    if not isinstance(value := unpacked(value or {}), dict):
+        raise Unreadable(f"its {field} is not an object of names and values")
+    return value
+
+
+def _field_name(column: str) -> str:
+    """`Customer Plan` is filtered as `customer_plan`, however the header was typed."""
+    return re.sub(r"\s+", "_", column.lower()).removeprefix("metadata.")

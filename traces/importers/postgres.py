@@ -1,0 +1,190 @@
+"""Traces from a live PostgreSQL database, which is only ever read."""
+
+import re
+from collections.abc import Iterator, Mapping
+from datetime import UTC
+from urllib.parse import unquote
+
+import psycopg
+from psycopg import errors, sql
+from psycopg.conninfo import conninfo_to_dict
+
+from core.errors import BadInput, CouldNotFinish
+from traces.importers import limits
+from traces.importers.json_files import json_entry
+from traces.importers.names import TRACE_NAMES, keys_for
+from traces.importers.normalising import Normaliser
+from traces.importers.rows import BadRow, Place, PostgresOptions, ReadOptions, TraceRow
+
+__all__ = ["PostgresOptions", "read_postgres", "without_password"]
+
+Connection = psycopg.Connection[tuple[str]]
+
+_DEFAULTS = PostgresOptions()
+_BATCH = 200
+_DRIVER = re.compile(r"^(postgres(?:ql)?)\+\w+(?=://)")  # as SQLAlchemy's addresses have it
+_NAMED_PASSWORD = re.compile(r"(?:\b|(?<=ssl))(password\s*=\s*)('(?:[^'\\]|\\.)*'|[^&\s]*)", re.I)
+# Up to the last @, because people paste passwords without escaping them.
+_PASSWORD_BEFORE_HOST = re.compile(r"(://[^:/@]*):(.*)@", re.DOTALL)
+
+
+def without_password(url: str) -> str:
+    """The address as pages, logs and messages may show it."""
+    return _PASSWORD_BEFORE_HOST.sub(r"\1@", _hide_named(url))
+
+
+def _hide_named(url: str) -> str:
+    # In `user:password=x@host` the word is itself part of a password.
+    start = found.end() if (found := re.match(r"[^?]*://[^?]*@", url)) else 0
+    return url[:start] + _NAMED_PASSWORD.sub(r"\1***", url[start:])
+
+
+def read_postgres(url: str, options: PostgresOptions = _DEFAULTS) -> Iterator[TraceRow | BadRow]:
+    """The snapshots and then the failures, oldest first, or else the rows of the query."""
+    url = _DRIVER.sub(r"\1", url.strip())
+    connection = _connect(url, options)
+    try:
+        _begin(connection, options)
+        for name, rows, mapping in _sources(connection, url, options):
+            yield from _read(connection, name, rows, mapping, options)
+    except psycopg.Error as error:
+        raise _explained(error, url, options) from None
+    finally:
+        connection.close()
+
+
+def _connect(url: str, options: PostgresOptions) -> Connection:
+    try:
+        parts = conninfo_to_dict(url)
+    except (psycopg.Error, ValueError):
+        parts = None
+    # The driver would take the end of an unescaped password for the host, and repeat it.
+    authority = url.partition("://")[2].partition("?")[0]
+    misplaced = "@" in f"{(parts or {}).get('host')}{(parts or {}).get('port')}"
+    if parts is None or misplaced or re.search(":.*/.*@", authority):
+        raise BadInput(
+            "The address is not of the form postgresql://USER:PASSWORD@HOST:PORT/DATABASE. "
+            "In a password, write @ as %40, / as %2F, ? as %3F and % as %25."
+        )
+    try:
+        return psycopg.connect(
+            url,
+            connect_timeout=options.connect_seconds,
+            client_encoding="UTF8",
+            fallback_application_name="firstfault",
+        )
+    except psycopg.Error as error:
+        raise CouldNotFinish(
+            f"Could not connect to {without_password(url)}: {_reason(error, url)}. "
+            "Check the address, the password, and that the server is running."
+        ) from None
+
+
+def _begin(connection: Connection, options: PostgresOptions) -> None:
+    connection.read_only = True
+    connection.isolation_level = psycopg.IsolationLevel.REPEATABLE_READ
+    connection.execute(
+        "SELECT set_config('statement_timeout', %s, true), set_config('TimeZone', 'UTC', true)",
+        [str(max(1, round(options.statement_seconds * 1000)))],
+    )
+
+
+def _sources(
+    connection: Connection, url: str, options: PostgresOptions
+) -> list[tuple[str, sql.Composable, Mapping[str, str]]]:
+    if options.query:
+        query = sql.SQL("(\n{}\n)").format(sql.SQL(options.query.strip().rstrip("; \n")))
+        return [("the query", query, options.mapping)]
+    sources: list[tuple[str, sql.Composable, Mapping[str, str]]] = []
+    for name, usual, mapping in (
+        (options.snapshots_table, _DEFAULTS.snapshots_table, options.mapping),
+        (options.failures_table, _DEFAULTS.failures_table, {}),
+    ):
+        if name and (table := _table(connection, name)):
+            sources.append((f"table {name}", table, mapping))
+        elif name and name != usual:
+            raise BadInput(f'{without_password(url)} has no table "{name}".')
+    if not sources:
+        raise BadInput(
+            f"{without_password(url)} has neither a table snapshots nor a table failures. "
+            "Name the tables that it has, or give a query."
+        )
+    return sources
+
+
+def _table(connection: Connection, name: str) -> sql.Identifier | None:
+    """The table of exactly that name, or else of the name as SQL would read it."""
+    for spelling in (name, name.lower()):
+        table = sql.Identifier(*(part.strip('"') for part in spelling.split(".")))
+        found = connection.execute("SELECT to_regclass(%s)", [table.as_string(connection)])
+        if found.fetchall()[0][0]:
+            return table
+    return None
+
+
+def _read(
+    connection: Connection,
+    name: str,
+    rows: sql.Composable,
+    mapping: Mapping[str, str],
+    options: PostgresOptions,
+) -> Iterator[TraceRow | BadRow]:
+    normaliser = Normaliser(ReadOptions(mapping=mapping, prompt_passages=options.prompt_passages))
+    # As JSON text, a row takes the same way as a line of a file, whatever its columns' types.
+    select = sql.SQL("SELECT row_to_json(found.*)::text FROM {} AS found").format(rows)
+    created = _date_column(connection, name, rows, mapping)
+    if options.since:
+        if not created:
+            raise BadInput(
+                f"To fetch only what is new, {name} needs a column created_at, "
+                "or a mapping that names another column for it."
+            )
+        since = options.since if options.since.tzinfo else options.since.replace(tzinfo=UTC)
+        select += sql.SQL(" WHERE {} >= {}").format(created, since)
+    if created and not options.query:
+        select += sql.SQL(" ORDER BY {}").format(created)
+    with connection.cursor("traces") as cursor:
+        cursor.itersize = _BATCH
+        for number, (row,) in enumerate(cursor.execute(select), 1):
+            place = Place(name, number, "row")
+            if len(row) > limits.MAX_RECORD:
+                raise limits.record_too_large(place)
+            yield normaliser.row(json_entry(place, row))
+    normaliser.check_mapping_was_used(name)
+
+
+def _date_column(
+    connection: Connection, name: str, rows: sql.Composable, mapping: Mapping[str, str]
+) -> sql.Identifier | None:
+    # A server-side cursor takes one SELECT and nothing else, so a query cannot end the transaction.
+    with connection.cursor("columns") as cursor:
+        cursor.execute(sql.SQL("SELECT * FROM {} AS found LIMIT 0").format(rows))
+        columns = [column.name for column in cursor.description or ()]
+    if twice := [column for column in columns if columns.count(column) > 1]:
+        raise BadInput(f'Two columns of {name} are called "{twice[0]}". Rename one with AS.')
+    names = [mapping["created_at"]] if "created_at" in mapping else TRACE_NAMES["created_at"]
+    column = keys_for(columns, {"created_at": names}).get("created_at")
+    return sql.Identifier("found", column) if column else None
+
+
+def _explained(
+    error: psycopg.Error, url: str, options: PostgresOptions
+) -> BadInput | CouldNotFinish:
+    shown, reason = without_password(url), _reason(error, url)
+    if isinstance(error, errors.QueryCanceled):
+        return CouldNotFinish(
+            f"{shown} did not answer within {options.statement_seconds:g} seconds ({reason}). "
+            "Fetch fewer rows, or allow more time."
+        )
+    if isinstance(error, psycopg.OperationalError):
+        return CouldNotFinish(f"Reading from {shown} stopped: {reason}. Try again.")
+    advice = " The query must be one SELECT that changes nothing." if options.query else ""
+    return BadInput(f"{shown} refused: {reason}.{advice}")
+
+
+def _reason(error: psycopg.Error, url: str) -> str:
+    reason = (error.diag.message_primary or str(error)).strip().partition("\n")[0].rstrip(".")
+    for pattern in (_PASSWORD_BEFORE_HOST, _NAMED_PASSWORD):
+        if (found := pattern.search(url)) and (password := found[2].strip("'")):
+            reason = reason.replace(password, "***").replace(unquote(password), "***")
+    return reason

@@ -1,0 +1,301 @@
+"""Notes, labels and a judge's verdicts, from a file of their own or from inside a trace."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import partial
+from typing import Any, Literal, TypeVar
+
+from core.errors import BadInput
+from traces.importers.dates import moment_of
+from traces.importers.entries import KINDS, open_entries, unwrapped
+from traces.importers.limits import MAX_ID
+from traces.importers.names import TRACE_NAMES, column_names, keys_for
+from traces.importers.passages import listed
+from traces.importers.paths import find, folded
+from traces.importers.rows import (
+    BadRow,
+    DateOrder,
+    InputFile,
+    LabelRow,
+    NoteRow,
+    Place,
+    ReadOptions,
+    TraceRow,
+    Unreadable,
+    VerdictRow,
+)
+from traces.importers.values import as_name, as_text, quoted
+from traces.importers.verdict_words import TRUE_IS_FAIL, TRUE_IS_PASS, Said, error_means, said_by
+
+Names = Mapping[str, Sequence[str]]
+Row = TypeVar("Row")
+Word = TypeVar("Word", bound=str)
+
+_TRACE_ID = ("trace_id", "draft_id", "snapshot_id", "id", "trace")
+_VERDICT = ("verdict", "label", "pass_fail", *TRUE_IS_PASS, *TRUE_IS_FAIL)
+_NOTE = ("note", "open_code_note", "notes", "comment", "comments")
+_BY_A_PERSON: Names = {
+    "trace_id": _TRACE_ID,
+    "verdict": ("human_verdict", "human_label", *_VERDICT),
+    "author": ("author", "reviewer", "annotator", "labeller", "labeler"),
+    "author_kind": ("author_kind",),
+    "created_at": ("created_at", "created", "timestamp", "date"),
+}
+_NOTES: Names = {
+    **_BY_A_PERSON,
+    "note": (*_NOTE, "reason"),
+    "outcome": ("outcome",),
+    "mode": ("mode", "failure_mode"),
+    "mode_definition": ("mode_definition",),
+    "failure_code": ("failure_code", "category"),
+    "updated_at": ("updated_at",),
+    "revisions": ("revisions",),
+}
+_LABELS: Names = {
+    **_BY_A_PERSON,
+    "reason": ("reason", *_NOTE, "critique", "explanation"),
+    "question": ("question",),
+    "question_text": ("question_text",),
+    "pile": ("pile",),
+}
+_VERDICTS: Names = {
+    "trace_id": _TRACE_ID,
+    "verdict": ("judge_verdict", *_VERDICT),
+    "critique": ("critique", "reason", "reasoning", "explanation", "rationale"),
+    "quote": ("quote",),
+    "judge": ("judge",),
+}
+# In a file of labelled traces, these describe the trace and not its note or label.
+_OF_THE_TRACE = ("question", "question_text", "created_at", "updated_at", "mode", "category")
+_SIGNS_OF_A_TRACE = {field: TRACE_NAMES[field] for field in ("output", "messages", "context")}
+
+_OUTCOMES: dict[str, Literal["fault", "fine", "later"]] = {
+    "fault": "fault",
+    "fine": "fine",
+    "later": "later",
+    "fail": "fault",
+    "pass": "fine",
+    "unsure": "later",
+}
+_PILES: dict[str, Literal["build", "sealed"]] = {"build": "build", "sealed": "sealed"}
+_AUTHOR_KINDS = {"person": "person", "human": "person", "model": "model", "llm": "model"}
+_DEFAULTS = ReadOptions()
+
+
+@dataclass(frozen=True)
+class _Review:
+    """One record, by our names for its fields."""
+
+    place: Place
+    values: dict[str, Any]
+    verdict_column: str
+    dates: DateOrder | None = None
+
+    def text(self, field: str) -> str:
+        return as_text(self.values.get(field))
+
+    def name(self, field: str) -> str | None:
+        return as_name(self.values.get(field)) or None
+
+    def moment(self, field: str) -> datetime | None:
+        return moment_of(self.values.get(field), self.dates)
+
+    def choice(self, field: str, words: Mapping[str, Word]) -> Word | None:
+        if (word := self.name(field)) and word.lower() not in words:
+            allowed = " or ".join(dict.fromkeys(words.values()))
+            raise Unreadable(f"{field} {quoted(word)} is not {allowed}")
+        return words[word.lower()] if word else None
+
+    def said(self) -> Said | None:
+        return said_by(self.values.get("verdict"), self.verdict_column)
+
+    def trace_id(self) -> str:
+        if not (trace_id := self.name("trace_id")):
+            raise Unreadable("it has no trace_id to say which trace it is about")
+        if len(trace_id) > MAX_ID:
+            raise Unreadable(f"its trace_id is longer than the limit of {MAX_ID} characters")
+        return trace_id
+
+
+def read_notes(file: InputFile, options: ReadOptions = _DEFAULTS) -> Iterator[NoteRow | BadRow]:
+    reviews = _reviews(file, options, _NOTES, needed=("note", "outcome", "verdict"))
+    return filter(None, map(partial(_attempt, _note), reviews))
+
+
+def read_labels(file: InputFile, options: ReadOptions = _DEFAULTS) -> Iterator[LabelRow | BadRow]:
+    reviews = _reviews(file, options, _LABELS, needed=("verdict",))
+    return filter(None, map(partial(_attempt, _label), reviews))
+
+
+def read_verdicts(
+    file: InputFile, options: ReadOptions = _DEFAULTS
+) -> Iterator[VerdictRow | BadRow]:
+    # What `error` means shows only in the whole column.
+    reviews = list(_reviews(file, options, _VERDICTS, needed=("verdict",)))
+    error = error_means(r.values.get("verdict") for r in reviews if isinstance(r, _Review))
+    yield from filter(None, map(partial(_attempt, partial(_verdict, error=error)), reviews))
+
+
+def note_in(row: TraceRow) -> NoteRow | BadRow | None:
+    """The note that came with a trace, if one did."""
+    return _attempt(_note, _withheld_from(row, _NOTES))
+
+
+def label_in(row: TraceRow) -> LabelRow | BadRow | None:
+    """The label that came with a trace, if one did."""
+    review = _withheld_from(row, _LABELS)
+    return _attempt(_label, review) if review.name("verdict") else None
+
+
+def _attempt(read: Callable[[_Review], Row], review: _Review | BadRow) -> Row | BadRow:
+    if isinstance(review, BadRow):
+        return review
+    try:
+        return read(review)
+    except Unreadable as problem:
+        return BadRow(review.place, str(problem))
+
+
+def _note(review: _Review) -> NoteRow | None:
+    text = review.text("note") if review.name("note") else ""
+    outcome = review.choice("outcome", _OUTCOMES) or _OUTCOMES.get(_persons_verdict(review) or "")
+    if not text and not outcome:
+        return None
+    code = review.name("failure_code")
+    revisions = listed(review.values.get("revisions"), "revisions")
+    return NoteRow(
+        review.place,
+        review.trace_id(),
+        outcome or "fault",
+        text,
+        author=review.name("author"),
+        by_model=review.choice("author_kind", _AUTHOR_KINDS) == "model",
+        mode=review.name("mode"),
+        mode_definition=review.text("mode_definition") or None,
+        failure_code=None if code and code.upper() == "NONE" else code,
+        created_at=review.moment("created_at"),
+        updated_at=review.moment("updated_at"),
+        revisions=[revision for revision in revisions if isinstance(revision, dict)],
+    )
+
+
+def _label(review: _Review) -> LabelRow | None:
+    if (verdict := _persons_verdict(review)) is None:
+        if review.name("reason"):
+            raise Unreadable("it has a reason but no verdict; write pass, fail or unsure")
+        return None
+    return LabelRow(
+        review.place,
+        review.trace_id(),
+        verdict,
+        review.text("reason"),
+        author=review.name("author"),
+        by_model=review.choice("author_kind", _AUTHOR_KINDS) == "model",
+        question=review.name("question"),
+        question_text=review.text("question_text") or None,
+        pile=review.choice("pile", _PILES),
+        created_at=review.moment("created_at"),
+    )
+
+
+def _persons_verdict(review: _Review) -> Literal["pass", "fail", "unsure"] | None:
+    match said := review.said():
+        case "pass" | "fail" | "unsure" | None:
+            return said
+        case "no error":
+            return "pass"
+        case "error" if review.name("verdict") != "ERROR":  # people do not break down; judges do
+            return "fail"
+    raise Unreadable(
+        f"verdict {quoted(review.name('verdict'))} is a judge's word; write pass, fail or unsure"
+    )
+
+
+def _verdict(review: _Review, error: Literal["FAIL", "ERROR"] | None) -> VerdictRow:
+    if "verdict" not in review.values:
+        raise Unreadable("it has no verdict; write null where the judge gave none")
+    verdict: Literal["PASS", "FAIL", "NOT_APPLICABLE", "ERROR"]
+    match review.said():
+        case "pass" | "no error":
+            verdict = "PASS"
+        case "fail":
+            verdict = "FAIL"
+        case "not applicable":
+            verdict = "NOT_APPLICABLE"
+        case None | "unsure":
+            verdict = "ERROR"
+        case "error" if error:
+            verdict = error
+        case _:
+            raise Unreadable(
+                'verdict "error" could mean that the answer has one, or that the judge broke down; '
+                "write fail for the first, and leave the verdict empty for the second"
+            )
+    critique, quote = review.text("critique"), review.text("quote") or None
+    return VerdictRow(
+        review.place, review.trace_id(), verdict, critique, quote, review.name("judge")
+    )
+
+
+def _withheld_from(row: TraceRow, names: Names) -> _Review:
+    withheld = row.record.withheld
+    keys = keys_for(withheld, names)
+    values = {field: withheld[key] for field, key in keys.items()} | {"trace_id": row.record.id}
+    return _Review(row.place, values, keys.get("verdict", ""))
+
+
+def _reviews(
+    file: InputFile, options: ReadOptions, names: Names, needed: tuple[str, ...]
+) -> Iterator[_Review | BadRow]:
+    if options.format not in (None, *KINDS):
+        raise BadInput(f"Notes, labels and verdicts are read from {', '.join(KINDS)}.")
+    mapping = {"trace_id" if to == "id" else to: path for to, path in options.mapping.items()}
+    if unknown := [field for field in mapping if field not in names]:
+        raise BadInput(f"There is no field {quoted(unknown[0])} here, only {', '.join(names)}.")
+    known_names = column_names(names, mapping)
+    layouts: dict[tuple[str, ...], dict[str, str]] = {}
+    seen: set[str] = set()
+    for entry in unwrapped(open_entries(file, options, known_names).entries, known_names):
+        if isinstance(entry, BadRow):
+            yield entry
+            continue
+        if (paths := layouts.get(keys := tuple(entry.fields))) is None:
+            paths = layouts[keys] = _paths(keys, names, mapping)
+        values = {to: at[1] for to, path in paths.items() if (at := find(entry.fields, path))}
+        seen.update(values)
+        yield _Review(entry.place, values, paths.get("verdict", ""), options.dates)
+    if layouts:
+        _check_found(file.name, seen, needed, mapping, next(iter(layouts)))
+
+
+def _paths(keys: tuple[str, ...], names: Names, mapping: Mapping[str, str]) -> dict[str, str]:
+    taken = set(map(folded, mapping.values()))
+    paths = keys_for([key for key in keys if folded(key) not in taken], names)
+    if keys_for(keys, _SIGNS_OF_A_TRACE):
+        of_the_trace = set(map(folded, _OF_THE_TRACE))
+        paths = {
+            field: key
+            for field, key in paths.items()
+            if field != "created_at" and folded(key) not in of_the_trace
+        }
+    return {field: path for field, path in (paths | dict(mapping)).items() if path}
+
+
+def _check_found(
+    name: str,
+    seen: set[str],
+    needed: tuple[str, ...],
+    mapping: Mapping[str, str],
+    keys: tuple[str, ...],
+) -> None:
+    has = f"The first has {', '.join(keys[:30])}."
+    for field, path in mapping.items():
+        if path and field not in seen:
+            raise BadInput(f"{name}: no record has {quoted(path)}, given for {field}. {has}")
+    for fields in (("trace_id",), needed):
+        if seen.isdisjoint(fields):
+            raise BadInput(
+                f"{name}: no record has a {fields[0]}. {has} "
+                f"Rename one of these, or name it with --map {fields[0]}=NAME."
+            )

@@ -1,0 +1,126 @@
+"""JSON values that both databases can store, from JSON text, table cells or Python objects."""
+
+import ast
+import json
+import math
+import re
+import warnings
+from datetime import date
+from typing import Any
+
+from core.text import storable
+from traces.importers.limits import MAX_DEPTH
+from traces.importers.rows import Unreadable
+
+TOO_DEEP = f"lists and objects are nested more than {MAX_DEPTH} deep, which is the limit"
+
+_RISKY_ESCAPE = re.compile(r"\\u(?:0000|[dD][89a-fA-F])")
+_QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
+_LIST_OF_QUOTED = re.compile(rf"\[(?:\s*+(?:{_QUOTED})\s*+,?)++\s*+\]", re.DOTALL)
+_NON_FINITE = {"nan": "NaN", "inf": "Infinity", "-inf": "-Infinity"}
+
+
+def _finite(number: str) -> float:
+    if not math.isfinite(value := float(number)):
+        raise ValueError(number)
+    return value
+
+
+_decode_plain = json.JSONDecoder(parse_float=_finite, parse_constant=_finite).decode
+LENIENT_JSON = json.JSONDecoder(strict=False)
+json_text = json.JSONEncoder(ensure_ascii=False).encode
+
+
+def parse_json(text: str) -> tuple[Any, str | None]:
+    """The storable value, and the text itself where that needed no cleaning."""
+    try:
+        try:
+            value = _decode_plain(text)
+        except ValueError:
+            return cleaned(LENIENT_JSON.decode(text)), None
+    except RecursionError:
+        raise Unreadable(TOO_DEEP) from None
+    if _RISKY_ESCAPE.search(text):
+        clean = cleaned(value)
+        return clean, text if clean == value else None
+    if text.count("{") + text.count("[") > MAX_DEPTH and isinstance(value, dict | list):
+        check_depth(value)
+    return value, text
+
+
+def check_depth(value: dict[str, Any] | list[Any]) -> None:
+    level = [value]
+    for _ in range(MAX_DEPTH):
+        level = [
+            inner
+            for outer in level
+            for inner in (outer.values() if isinstance(outer, dict) else outer)
+            if type(inner) in (dict, list)
+        ]
+        if not level:
+            return
+    raise Unreadable(TOO_DEEP)
+
+
+def cleaned(value: Any, depth: int = 0) -> Any:
+    """A copy with only storable text, finite numbers and JSON's types."""
+    if isinstance(value, str):
+        return value if value.isascii() and "\x00" not in value else storable(value)
+    if value is None or isinstance(value, int):
+        return value
+    if isinstance(value, float):
+        return value if math.isfinite(value) else _NON_FINITE[str(value)]
+    if not isinstance(value, dict | list | tuple):
+        return value.isoformat() if isinstance(value, date) else storable(str(value))
+    if depth >= MAX_DEPTH:
+        raise Unreadable(TOO_DEEP)
+    if isinstance(value, dict):
+        return {cleaned(str(key)): cleaned(item, depth + 1) for key, item in value.items()}
+    return [cleaned(item, depth + 1) for item in value]
+
+
+def unpacked(value: Any) -> Any:
+    """The list or object that a text spells out, as JSON or as Python prints it. Else the value."""
+    if not isinstance(value, str):
+        return value
+    text = value.strip()
+    if text[:1] + text[-1:] not in ("[]", "{}"):
+        return value
+    try:
+        return parse_json(text)[0]
+    except ValueError:
+        pass
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            # NumPy prints no commas, and Python would join such neighbours into one text.
+            if _LIST_OF_QUOTED.fullmatch(text):
+                literal = [ast.literal_eval(item) for item in re.findall(_QUOTED, text, re.DOTALL)]
+            else:
+                literal = ast.literal_eval(text)
+    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+        return value
+    return cleaned(literal) if isinstance(literal, dict | list) else value
+
+
+def as_text(value: Any) -> str:
+    if isinstance(value, str):
+        return value
+    return "" if value is None else json_text(value)
+
+
+def as_name(value: Any) -> str:
+    """An id or a name: without spaces around it, and 17 where a data frame wrote 17.0."""
+    return as_text(int(value) if isinstance(value, float) and value.is_integer() else value).strip()
+
+
+def first_of(fields: dict[str, Any], *names: str) -> Any:
+    for name in names:
+        if (value := fields.get(name)) is not None:
+            return value
+    return None
+
+
+def quoted(value: Any) -> str:
+    """A value as a message shows it: short, and on one line."""
+    text = as_text(value)
+    return json_text(text if len(text) <= 60 else text[:59] + "…")
