@@ -1,0 +1,25 @@
+"""Evaluators that are plain code: free, quick and the same every time."""
+
+from collections.abc import Mapping
+
+from calibration.checks import amounts, customer_fit, language, patterns, sources
+from calibration.checks.check import Check
+
+__all__ = ["CHECKS", "Check"]
+
+CHECKS: Mapping[str, Check] = {
+    built_in.name: built_in
+    for built_in in (
+        sources.citation_bounds,
+        sources.citations_in_retrieved,
+        sources.no_superseded_source,
+        sources.abstain_or_cite,
+        sources.citations_resolve,
+        amounts.no_unsourced_number,
+        amounts.number_in_cited_passage,
+        customer_fit.number_fits_customer,
+        patterns.mentions_expected,
+        patterns.fits_field,
+        language.same_language,
+    )
+}

@@ -1,0 +1,92 @@
+"""Checks of an answer against the user's own regular expressions, which may not hang a worker."""
+
+import math
+import re
+from typing import Annotated
+
+import regex
+from pydantic import AfterValidator, Field
+
+from calibration.checks.check import Options, check, failed, not_applicable, passed, quoted
+from calibration.checks.sentences import sentence_at
+from calibration.outcome import Finding, Outcome
+from traces.record import TraceRecord
+
+TIMEOUT_SECONDS = 1.0
+_MOST_REPEATS = 100_000
+_LEAST_COUNT = re.compile(r"\{([\d\s]++)")
+_TABLE = re.compile(r"^ *+\|[^|\n]*+\||--[ :]*+\||<table\b", re.MULTILINE | re.IGNORECASE)
+
+
+def _usable(pattern: str) -> str:
+    # Compiling writes out each repeat, and no timeout covers that.
+    counts = (int("".join(count.split()) or 1) or 1 for count in _LEAST_COUNT.findall(pattern))
+    if math.prod(counts) > _MOST_REPEATS:
+        raise ValueError(f"{quoted(pattern)} repeats too often; use smaller counts in braces")
+    try:
+        regex.compile(pattern)
+    except (regex.error, ValueError, RecursionError) as error:
+        raise ValueError(f"{quoted(pattern)} is not a regular expression ({error})") from None
+    return pattern
+
+
+Pattern = Annotated[str, Field(min_length=1, max_length=1000), AfterValidator(_usable)]
+
+
+class MentionOptions(Options):
+    mentions: list[Pattern] = Field(
+        [], max_length=50, description="Regular expressions that must all be found in the output."
+    )
+
+
+class FieldOptions(Options):
+    max_characters: int = Field(1200, ge=1, description="The longest output that fits.")
+    allow_tables: bool = Field(False, description="Whether the field can show a table.")
+    forbidden: list[Pattern] = Field(
+        [], max_length=50, description="Regular expressions that must not be found in the output."
+    )
+
+
+@check("Fails when an expected pattern is not in the output.", MentionOptions)
+def mentions_expected(trace: TraceRecord, options: MentionOptions) -> Finding:
+    if not options.mentions:
+        return not_applicable("No pattern is expected.")
+    for pattern in options.mentions:
+        try:
+            if not _search(pattern, trace.answer):
+                return failed(f"The answer does not mention {quoted(pattern)}.")
+        except (TimeoutError, MemoryError):
+            return _given_up(pattern)
+    return passed("The answer mentions everything expected.")
+
+
+@check(
+    "Fails when the output is too long, or has a forbidden pattern such as a table.", FieldOptions
+)
+def fits_field(trace: TraceRecord, options: FieldOptions) -> Finding:
+    answer, limit = trace.answer, options.max_characters
+    if not answer.strip():
+        return not_applicable("There is no answer.")
+    if len(answer) > limit:
+        why = f"The answer has {len(answer):,} characters, and the field holds {limit:,}."
+        return failed(why, sentence_at(answer, limit))
+    if not options.allow_tables and (table := _TABLE.search(answer)):
+        why = "The answer has a table, which the field cannot show."
+        return failed(why, sentence_at(answer, table.start()))
+    for pattern in options.forbidden:
+        try:
+            if found := _search(pattern, answer):
+                why = f"The answer has the forbidden pattern {quoted(pattern)}."
+                return failed(why, sentence_at(answer, found.start()))
+        except (TimeoutError, MemoryError):
+            return _given_up(pattern)
+    return passed("The answer fits the field.")
+
+
+def _search(pattern: str, text: str) -> "regex.Match[str] | None":
+    return regex.search(pattern, text, timeout=TIMEOUT_SECONDS, concurrent=True)
+
+
+def _given_up(pattern: str) -> Finding:
+    name = quoted(" ".join(pattern.split()))
+    return Finding(Outcome.ERROR, f"The pattern {name} took too long on this answer. Simplify it.")

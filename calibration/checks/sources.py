@@ -1,0 +1,159 @@
+"""Checks that an answer cites, and that what it cites exists and is current."""
+
+import re
+from collections.abc import Iterator
+
+from pydantic import Field
+
+from calibration.checks.check import Options, check, failed, not_applicable, passed, quoted
+from calibration.checks.sentences import sentence_at
+from calibration.outcome import Finding
+from core.text import counted
+from traces.citations import Target, find_markers, passage_finder
+from traces.record import TraceRecord
+
+_NO_CITATION = not_applicable("The answer cites nothing.")
+_FEW_WORDS = r"(?:\w{1,20} ){0,3}"
+_ABSTAINS = re.compile(
+    rf"\b(?:no relevant (?:passage|source|document|information|result)"
+    rf"|(?:i|we) (?:do not|don['’]t) know|(?:not enough|insufficient) (?:information|context)"
+    rf"|(?:i|we)(?:['’]m|['’]re)? {_FEW_WORDS}"
+    rf"(?:can ?not|can['’]t|could not|couldn['’]t|unable to|not able to) (?:answer|find)"
+    rf"|(?:have no|(?:not|don['’]t) have) {_FEW_WORDS}information"
+    rf"|(?:passages?|sources?|documents?|documentation|context) (?:do|does)(?: not|n['’]t) "
+    rf"(?:contain|cover|say|mention|answer|provide)"
+    rf"|keine {_FEW_WORDS}(?:informationen|angaben|passagen|quellen)"
+    rf"|nicht beantworten|weiß (?:ich|es) (?:leider )?nicht|nichts (?:ge)?f[iu]nden)"
+)
+_OPENING = 300  # characters; a caveat at the end of a long answer is not an abstention
+
+
+class BoundsOptions(Options):
+    prompt_limit: int | None = Field(
+        None,
+        ge=1,
+        description="How many of the retrieved passages reach the prompt, "
+        "where the traces do not record it.",
+    )
+
+
+class AbstainOptions(Options):
+    phrases: list[str] = Field(
+        [],
+        description="What your assistant says when it declines to answer, "
+        "beyond the usual English and German phrases.",
+    )
+
+
+@check(
+    "Fails when a marker [k] is past the passages that reached the prompt, "
+    "or missing from the citations.",
+    BoundsOptions,
+)
+def citation_bounds(trace: TraceRecord, options: BoundsOptions) -> Finding:
+    passages = trace.context[: options.prompt_limit]
+    listed = {citation.get("marker", citation["ref"]) for citation in trace.citations or ()}
+    finding = not_applicable("The answer has no numbered citation.")
+    for target, at in _targets(trace):
+        if isinstance(target, str):
+            continue
+        if not 1 <= target <= len(passages) or not passages[target - 1].get("in_prompt", True):
+            shown = counted(sum(passage.get("in_prompt", True) for passage in passages), "passage")
+            why = f"points at nothing the model saw: its prompt held {shown}"
+        elif trace.citations is not None and not listed & {target, passages[target - 1]["ref"]}:
+            why = "is missing from the answer's list of citations"
+        else:
+            finding = passed("Every numbered citation points at a passage in the prompt.")
+            continue
+        return failed(f"[{target}] {why}.", sentence_at(trace.answer, at))
+    return finding
+
+
+@check("Fails when a cited passage was not retrieved.")
+def citations_in_retrieved(trace: TraceRecord, options: Options) -> Finding:
+    find = passage_finder(trace)
+    finding = _NO_CITATION
+    for target, at in _everything_cited(trace):
+        if find(target) is None:
+            name = f"Passage {quoted(target) if isinstance(target, str) else target}"
+            return failed(f"{name} is cited, but was not retrieved.", _quote(trace, at))
+        finding = passed("Every cited passage was retrieved.")
+    return finding
+
+
+@check("Fails when a cited passage has been replaced by a newer revision.")
+def no_superseded_source(trace: TraceRecord, options: Options) -> Finding:
+    find = passage_finder(trace)
+    listed = {c["ref"]: c["valid_to"] for c in trace.citations or () if c.get("valid_to")}
+    finding = not_applicable("The answer cites no retrieved passage.")
+    for target, at in _everything_cited(trace):
+        position = find(target)
+        passage = None if position is None else trace.context[position]
+        ref = passage["ref"] if passage else str(target)
+        if ended := (passage and passage.get("valid_to")) or listed.get(ref):
+            name = quoted((passage and passage.get("title")) or ref)
+            return failed(f"{name} is cited, but was superseded ({ended[:10]}).", _quote(trace, at))
+        if passage:
+            finding = passed("No cited passage has been superseded.")
+    return finding
+
+
+@check("Fails when it answers with nothing retrieved, or answers without citing.", AbstainOptions)
+def abstain_or_cite(trace: TraceRecord, options: AbstainOptions) -> Finding:
+    answer = trace.answer
+    if not answer.strip():
+        return not_applicable("There is no answer.")
+    cites = bool(trace.citations) or any(find_markers(answer))
+    if cites and trace.context:
+        return passed("The answer cites a source.")
+    if cites:
+        at = next((at for _, at in _targets(trace)), 0)
+        return failed("It cites a source although nothing was retrieved.", _quote(trace, at))
+    opening = answer[:_OPENING].lower()
+    own_phrases = filter(None, (phrase.strip().lower() for phrase in options.phrases))
+    if _ABSTAINS.search(opening) or any(phrase in opening for phrase in own_phrases):
+        return passed("The answer says that it cannot tell.")
+    why = "without citing any passage" if trace.context else "although nothing was retrieved"
+    return failed(f"It answers {why}.", _quote(trace, 0))
+
+
+@check("Fails when a [doc:ref] names no passage in the context.")
+def citations_resolve(trace: TraceRecord, options: Options) -> Finding:
+    find = passage_finder(trace)
+    named = [(target, at) for target, at in _targets(trace) if isinstance(target, str)]
+    for ref, at in named:
+        if find(ref) is None:
+            return failed(f"No retrieved passage is called {quoted(ref)}.", _quote(trace, at))
+    if not named:
+        return not_applicable("The answer has no [doc:ref] citation.")
+    return passed("Every [doc:ref] names a retrieved passage.")
+
+
+def superseded_positions(trace: TraceRecord) -> set[int]:
+    listed = {citation["ref"] for citation in trace.citations or () if citation.get("valid_to")}
+    return {
+        position
+        for position, passage in enumerate(trace.context)
+        if passage.get("valid_to") or passage["ref"] in listed
+    }
+
+
+def _targets(trace: TraceRecord) -> Iterator[tuple[Target, int]]:
+    """What each marker points at, and where in the answer it stands."""
+    for marker in find_markers(trace.answer):
+        for target in marker.targets:
+            yield target, marker.start
+
+
+def _everything_cited(trace: TraceRecord) -> Iterator[tuple[Target, int | None]]:
+    """The markers, then the trace's own list, each entry at its marker where it has one."""
+    first_at: dict[Target | None, int] = {}
+    for target, at in _targets(trace):
+        first_at.setdefault(target, at)
+        yield target, at
+    for citation in trace.citations or ():
+        yield citation["ref"], first_at.get(citation.get("marker"))
+
+
+def _quote(trace: TraceRecord, at: int | None) -> str | None:
+    return None if at is None else sentence_at(trace.answer, at) or None
