@@ -40,7 +40,8 @@ def find_markers(text: str) -> Iterator[Marker]:
         if found["refs"]:
             targets = tuple(filter(None, map(str.strip, _NEXT_REF.split(found["refs"]))))
         elif start == last_end or not _is_subscript(text, found):
-            targets = tuple(_numbers(found["numbers"]))
+            listed = found["numbers"]
+            targets = (int(listed),) if listed.isdigit() else tuple(_numbers(listed))
         else:
             continue
         if targets:
@@ -55,11 +56,16 @@ def passage_index(trace: TraceRecord, target: Target) -> int | None:
 
 def passage_finder(trace: TraceRecord) -> Callable[[Target], int | None]:
     """`passage_index` for many targets of one trace."""
-    positions: dict[Target, int] = {}
-    for position, passage in enumerate(trace.context):
-        positions[position + 1] = position
-        positions.setdefault(passage["ref"], position)
-    return positions.get
+    count = len(trace.context)
+    # Backwards, so that the first of two passages with one ref wins.
+    by_ref = {trace.context[position]["ref"]: position for position in reversed(range(count))}
+
+    def find(target: Target) -> int | None:
+        if isinstance(target, str):
+            return by_ref.get(target)
+        return target - 1 if 1 <= target <= count else None
+
+    return find
 
 
 def cited_positions(trace: TraceRecord) -> set[int]:

@@ -102,6 +102,7 @@ class _Sources:
 
     def __init__(self, trace: TraceRecord, options: FitOptions, cited: set[int]) -> None:
         self._trace, self._cited = trace, cited
+        self._plain_numbers = options.plain_numbers
         self._superseded = superseded_positions(trace)
         split = [list(sentences(passage["text"])) for passage in trace.context]
         own = lookup(trace.metadata, options.field)
@@ -169,7 +170,7 @@ class _Sources:
                 heading = self.plans.named_in(text)
             amounts = [number for number in sentence.numbers if number.is_amount]
             counts = [number for number in sentence.numbers if not number.is_amount]
-            for numbers in (amounts, counts):
+            for numbers in (amounts, counts if self._plain_numbers or not has_money else []):
                 for number, terms in _with_terms(text, numbers, self.plans):
                     stated = replace(terms, plans=terms.plans or heading)
                     yield _key(number), stated

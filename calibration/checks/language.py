@@ -67,4 +67,7 @@ def _language(text: str, min_confidence: float) -> str | None:
 def _detector() -> Any:
     from py3langid.langid import MODEL_FILE, LanguageIdentifier  # type: ignore[import-untyped]
 
-    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+    detector = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+    # Terse English is often taken for Nigerian Pidgin, which would fail an English answer.
+    detector.set_languages([code for code in detector.labels if code != "pcm"])
+    return detector

@@ -1,7 +1,8 @@
 """Checks that an answer cites, and that what it cites exists and is current."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
 
 from pydantic import Field
 
@@ -13,6 +14,11 @@ from traces.citations import Target, find_markers, passage_finder
 from traces.record import TraceRecord
 
 _NO_CITATION = not_applicable("The answer cites nothing.")
+_NO_NUMBERED = not_applicable("The answer has no numbered citation.")
+_NONE_RETRIEVED = not_applicable("The answer cites no retrieved passage.")
+_ALL_IN_PROMPT = passed("Every numbered citation points at a passage in the prompt.")
+_ALL_RETRIEVED = passed("Every cited passage was retrieved.")
+_ALL_CURRENT = passed("No cited passage has been superseded.")
 _FEW_WORDS = r"(?:\w{1,20} ){0,3}"
 _ABSTAINS = re.compile(
     rf"\b(?:no relevant (?:passage|source|document|information|result)"
@@ -53,8 +59,8 @@ class AbstainOptions(Options):
 def citation_bounds(trace: TraceRecord, options: BoundsOptions) -> Finding:
     passages = trace.context[: options.prompt_limit]
     listed = {citation.get("marker", citation["ref"]) for citation in trace.citations or ()}
-    finding = not_applicable("The answer has no numbered citation.")
-    for target, at in _targets(trace):
+    finding = _NO_NUMBERED
+    for target, at in _targets(trace.answer).items():
         if isinstance(target, str):
             continue
         if not 1 <= target <= len(passages) or not passages[target - 1].get("in_prompt", True):
@@ -63,7 +69,7 @@ def citation_bounds(trace: TraceRecord, options: BoundsOptions) -> Finding:
         elif trace.citations is not None and not listed & {target, passages[target - 1]["ref"]}:
             why = "is missing from the answer's list of citations"
         else:
-            finding = passed("Every numbered citation points at a passage in the prompt.")
+            finding = _ALL_IN_PROMPT
             continue
         return failed(f"[{target}] {why}.", sentence_at(trace.answer, at))
     return finding
@@ -77,7 +83,7 @@ def citations_in_retrieved(trace: TraceRecord, options: Options) -> Finding:
         if find(target) is None:
             name = f"Passage {quoted(target) if isinstance(target, str) else target}"
             return failed(f"{name} is cited, but was not retrieved.", _quote(trace, at))
-        finding = passed("Every cited passage was retrieved.")
+        finding = _ALL_RETRIEVED
     return finding
 
 
@@ -85,7 +91,7 @@ def citations_in_retrieved(trace: TraceRecord, options: Options) -> Finding:
 def no_superseded_source(trace: TraceRecord, options: Options) -> Finding:
     find = passage_finder(trace)
     listed = {c["ref"]: c["valid_to"] for c in trace.citations or () if c.get("valid_to")}
-    finding = not_applicable("The answer cites no retrieved passage.")
+    finding = _NONE_RETRIEVED
     for target, at in _everything_cited(trace):
         position = find(target)
         passage = None if position is None else trace.context[position]
@@ -94,7 +100,7 @@ def no_superseded_source(trace: TraceRecord, options: Options) -> Finding:
             name = quoted((passage and passage.get("title")) or ref)
             return failed(f"{name} is cited, but was superseded ({ended[:10]}).", _quote(trace, at))
         if passage:
-            finding = passed("No cited passage has been superseded.")
+            finding = _ALL_CURRENT
     return finding
 
 
@@ -103,11 +109,11 @@ def abstain_or_cite(trace: TraceRecord, options: AbstainOptions) -> Finding:
     answer = trace.answer
     if not answer.strip():
         return not_applicable("There is no answer.")
-    cites = bool(trace.citations) or any(find_markers(answer))
+    cites = bool(trace.citations or _targets(answer))
     if cites and trace.context:
         return passed("The answer cites a source.")
     if cites:
-        at = next((at for _, at in _targets(trace)), 0)
+        at = min(_targets(answer).values(), default=0)
         return failed("It cites a source although nothing was retrieved.", _quote(trace, at))
     opening = answer[:_OPENING].lower()
     own_phrases = filter(None, (phrase.strip().lower() for phrase in options.phrases))
@@ -120,7 +126,9 @@ def abstain_or_cite(trace: TraceRecord, options: AbstainOptions) -> Finding:
 @check("Fails when a [doc:ref] names no passage in the context.")
 def citations_resolve(trace: TraceRecord, options: Options) -> Finding:
     find = passage_finder(trace)
-    named = [(target, at) for target, at in _targets(trace) if isinstance(target, str)]
+    named = [
+        (target, at) for target, at in _targets(trace.answer).items() if isinstance(target, str)
+    ]
     for ref, at in named:
         if find(ref) is None:
             return failed(f"No retrieved passage is called {quoted(ref)}.", _quote(trace, at))
@@ -138,21 +146,22 @@ def superseded_positions(trace: TraceRecord) -> set[int]:
     }
 
 
-def _targets(trace: TraceRecord) -> Iterator[tuple[Target, int]]:
-    """What each marker points at, and where in the answer it stands."""
-    for marker in find_markers(trace.answer):
+@lru_cache(maxsize=1)  # these checks usually run one after another on the same answer
+def _targets(answer: str) -> Mapping[Target, int]:
+    """What the markers point at, and where in the answer each is first cited."""
+    first_at: dict[Target, int] = {}
+    for marker in find_markers(answer):
         for target in marker.targets:
-            yield target, marker.start
+            first_at.setdefault(target, marker.start)
+    return first_at
 
 
 def _everything_cited(trace: TraceRecord) -> Iterator[tuple[Target, int | None]]:
     """The markers, then the trace's own list, each entry at its marker where it has one."""
-    first_at: dict[Target | None, int] = {}
-    for target, at in _targets(trace):
-        first_at.setdefault(target, at)
-        yield target, at
+    first_at = _targets(trace.answer)
+    yield from first_at.items()
     for citation in trace.citations or ():
-        yield citation["ref"], first_at.get(citation.get("marker"))
+        yield citation["ref"], first_at.get(citation.get("marker", citation["ref"]))
 
 
 def _quote(trace: TraceRecord, at: int | None) -> str | None:

@@ -37,6 +37,7 @@ def test_money_is_read_by_value_with_its_sign(written, value):
     [
         ("Save 15% or 2,5 Prozent.", ["15 percent", "2.5 percent"]),
         ("5 seats, 10GB and a 14-day trial", ["5", "10", "14"]),
+        ("a 42 percentage chance", ["42 percent"]),
         ("in week 2 100 people", ["2", "100"]),
         ("39–45 € or 10-20 %", ["39 money", "45 money", "10 percent", "20 percent"]),
         ("3 × $45, or for 5 $40", ["3", "45 money", "5", "40 money"]),
