@@ -32,8 +32,11 @@ class Attributes:
             value: Any = self.tree
             for part in name.split("."):
                 value = value.get(part) if isinstance(value, dict) else None
-            if not is_empty(value):
-                return value
+                if value is None:
+                    break
+            else:
+                if not is_empty(value):
+                    return value
         return None
 
     def payload(self, *names: str, otherwise: Any) -> Any:

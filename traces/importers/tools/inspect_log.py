@@ -59,6 +59,7 @@ def _read_sample(place: Place, raw: Json, run: Json) -> Iterator[Converted]:
         "input_tokens": usage.get("input_tokens"),
         "output_tokens": usage.get("output_tokens"),
         "latency_ms": seconds and as_number(round(seconds * 1000.0, 0)),
+        "choices": sample.get("choices"),  # a target may be no more than a letter
         "limit": as_dict(sample.get("limit")).get("type"),
     }
     trace = {

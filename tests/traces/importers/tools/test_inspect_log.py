@@ -34,3 +34,9 @@ def test_a_sample_that_crashed_keeps_its_error():
 
 def test_a_log_without_samples_says_so():
     assert "holds no samples" in read([inspect_log() | {"samples": None}])[0].reason
+
+
+def test_a_multiple_choice_sample_keeps_the_choices_that_its_target_points_to():
+    (trace,) = read([inspect_log(choices=["Monday", "Friday"], target="A")])
+
+    assert (trace["expected"], trace["metadata"]["choices"]) == ("A", ["Monday", "Friday"])
