@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
+from operator import itemgetter
 
 from core.errors import BadInput
 from traces.importers import limits
@@ -14,7 +15,8 @@ from traces.importers.tables import HEADER_WITHIN, Cells, find_header, table_ent
 from traces.importers.values import cleaned
 
 _SEPARATORS = ",;\t|"
-_SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
+_SEPARATOR_LINE = re.compile(r'"?sep=([^"\r\n])"?[,;\t]*\s*', re.IGNORECASE)
+_SEARCHED = 100_000  # characters of each line, when looking for the header
 
 
 def read_csv(text: Text, known_names: frozenset[str], tabs: bool) -> tuple[str, Entries]:
@@ -25,27 +27,19 @@ def read_csv(text: Text, known_names: frozenset[str], tabs: bool) -> tuple[str, 
     separators = "\t" if tabs else _SEPARATORS
     if head and (stated := _SEPARATOR_LINE.fullmatch(head[0])):
         separators, head = stated[1], head[1:]
-    starts = [line[:100_000] for line in head]
-    headers = {
-        separator: header
-        for separator in separators
-        if (header := find_header(list(csv.reader(starts, delimiter=separator)), known_names))
-    }
-    if not headers or (len(headers) < len(separators) and not "".join(head).strip(',;\t|\r\n "')):
+    starts = [line[:_SEARCHED] for line in head]
+    readings = []
+    for separator in separators:
+        top = list(csv.reader(starts, delimiter=separator))
+        if header := find_header(top, known_names):
+            fit = header.known, header.width > 1, -header.rows_above, header.width
+            readings.append((fit, separator, header, top[header.rows_above]))
+    if not readings:
         return ",", iter(())
-    separator = max(
-        headers,
-        key=lambda s: (
-            headers[s].known,
-            headers[s].width > 1,
-            -headers[s].index_,
-            headers[s].width,
-        ),
-    )
-    titles = next(islice(csv.reader(starts, delimiter=separator), headers[separator].index_, None))
+    _, separator, header, titles = max(readings, key=itemgetter(0))
     spaced = len(titles) > 1 and all(title.startswith(" ") for title in titles[1:])
     rows = _rows(text.name, chain(head, lines), separator, spaced)
-    return separator, table_entries(text.name, rows, headers[separator], known_names)
+    return separator, table_entries(text.name, rows, header, known_names)
 
 
 def _rows(name: str, lines: Iterable[str], separator: str, spaced: bool) -> Iterator[Cells]:

@@ -24,6 +24,7 @@ _ENVELOPES = (
     "items",
     "results",
 )
+_ON_ENVELOPES = {"id", "meta", "metadata", "createdat", "created", "timestamp", "date", "source"}
 
 
 class Opened(NamedTuple):
@@ -69,11 +70,11 @@ def unwrapped(entries: Entries, known_names: frozenset[str]) -> Entries:
 
 def _envelope_key(entry: Entry, known_names: frozenset[str]) -> str | None:
     for key in _ENVELOPES:
-        match entry.fields.get(key):
-            case [dict(), *_]:
-                others = {folded(name) for name in entry.fields if name != key}
-                return None if others & (known_names - _ON_ENVELOPES) else key
+        if key in entry.fields and _is_list_of_records(entry.fields[key]):
+            others = {folded(name) for name, value in entry.fields.items() if value and name != key}
+            return None if (others - _ON_ENVELOPES) & known_names else key
     return None
 
 
-_ON_ENVELOPES = {"meta", "metadata", "createdat", "created", "timestamp", "date", "source"}
+def _is_list_of_records(value: object) -> bool:
+    return isinstance(value, list) and bool(value) and isinstance(value[0], dict)

@@ -14,11 +14,22 @@ from xml.etree.ElementTree import ParseError
 from core.errors import BadInput
 from traces.importers import limits
 from traces.importers.cells import xml_unescaped
-from traces.importers.rows import Entries
+from traces.importers.rows import Entries, Place
 from traces.importers.tables import HEADER_WITHIN, Cells, Header, find_header, table_entries
 from traces.importers.values import as_name, cleaned, quoted
 
-_DAMAGE = (zipfile.BadZipFile, zlib.error, ParseError, EOFError, LookupError, ValueError, TypeError)
+# openpyxl has no error of its own for a damaged file: it raises whatever it runs into.
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    ParseError,
+    EOFError,
+    OSError,
+    RuntimeError,
+    LookupError,
+    ValueError,
+    TypeError,
+)
 
 
 def read_excel(
@@ -34,7 +45,7 @@ def read_excel(
             with warnings.catch_warnings(action="ignore"):  # about styles, which are not read
                 book = openpyxl.load_workbook(copy, read_only=True, data_only=True)
             if chosen := _choose_sheet(name, book.worksheets, known_names, sheet_name):
-                yield from table_entries(name, _rows(chosen[0]), chosen[1], known_names)
+                yield from table_entries(name, _rows(name, chosen[0]), chosen[1], known_names)
         except _DAMAGE as error:
             raise BadInput(
                 f"{name} is not an Excel workbook, or is damaged. Save it again as .xlsx or CSV."
@@ -63,7 +74,7 @@ def _choose_sheet(
     tables = [
         (sheet, header)
         for sheet in offered
-        if (header := find_header(list(islice(_rows(sheet), HEADER_WITHIN)), known_names))
+        if (header := find_header(list(islice(_rows(name, sheet), HEADER_WITHIN)), known_names))
     ]
     likely = [table for table in tables if table[1].known >= 2]
     if len(likely) > 1:
@@ -78,10 +89,13 @@ def _titles(sheets: list[Any]) -> str:
     return ", ".join(quoted(sheet.title) for sheet in sheets)
 
 
-def _rows(sheet: Any) -> Iterator[Cells]:
+def _rows(name: str, sheet: Any) -> Iterator[Cells]:
     sheet.reset_dimensions()  # some programs state too small a size, which would drop cells
-    for row in sheet.iter_rows():
-        yield [_text(cell) for cell in row]
+    for number, row in enumerate(sheet.iter_rows(), 1):
+        cells = [_text(cell) for cell in row]
+        if sum(map(len, filter(None, cells))) > limits.MAX_RECORD:
+            raise limits.record_too_large(Place(name, number, "row"))
+        yield cells
 
 
 def _text(cell: Any) -> str | None:

@@ -8,7 +8,7 @@ from typing import Any
 from core.errors import BadInput
 from traces.importers.dates import moment_of
 from traces.importers.limits import MAX_ID
-from traces.importers.messages import is_conversation, messages_from
+from traces.importers.messages import messages_from
 from traces.importers.model_calls import with_model_call_joined
 from traces.importers.names import TRACE_NAMES, keys_for
 from traces.importers.passages import citations_from, holds_passages, passages_from
@@ -20,6 +20,8 @@ from traces.importers.withholding import gives_answer_away, withhold
 from traces.record import TraceRecord
 
 FIELDS = tuple(TRACE_NAMES)
+_TEXTS = ("input", "output", "expected", "sent")
+_STRUCTURED = {"context", "messages", "metadata"}
 _REMEMBERED_LAYOUTS = 1000
 
 
@@ -81,14 +83,16 @@ class Normaliser:
                     f"The first has {', '.join(next(iter(self._layouts))[:30])}."
                 )
 
-    def reshaped(self, fields: dict[str, Any]) -> dict[str, Any]:
-        """The record as a mapping sees it."""
+    def _reshaped(self, fields: dict[str, Any]) -> dict[str, Any]:
         if reshape := self._layout(fields).reshape:
             fields = reshape(fields, self._options)
-        mapping = self._options.mapping
-        if mapping and any(field in mapping for field in ("input", "output")):
-            return fields
-        return with_model_call_joined(fields)
+        joined = with_model_call_joined(fields)
+        if joined is not fields:
+            # Someone who maps a text out of a model call has said how to read that call.
+            paths = (self._options.mapping.get(field) for field in _TEXTS)
+            if any(path and find(fields, path) and not find(joined, path) for path in paths):
+                return fields
+        return joined
 
     def _layout(self, fields: dict[str, Any]) -> _Layout:
         keys = tuple(fields)
@@ -97,6 +101,9 @@ class Normaliser:
             taken = {folded(path) for path in mapping.values()}
             free = [key for key in keys if folded(key) not in taken]
             names = {field: TRACE_NAMES[field] for field in FIELDS if field not in mapping}
+            if "expected" in names and "userinput" in map(folded, keys):
+                # RAGAS's word. Elsewhere a reference is as likely to be a ticket's number.
+                names["expected"] = (*names["expected"], "reference")
             layout = _Layout(shape_of(keys), keys_for(free, names))
             if len(self._layouts) < _REMEMBERED_LAYOUTS:
                 self._layouts[keys] = layout
@@ -104,7 +111,7 @@ class Normaliser:
 
     def _sort(self, original: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
         """The values of our fields, and all that is left over."""
-        fields = self.reshaped(original)
+        fields = self._reshaped(original)
         values, rest = {}, dict(fields)
         for field, key in self._layout(fields).keys.items():
             value = fields[key]
@@ -145,7 +152,7 @@ class Normaliser:
         if get("citations") is not None:
             record.citations = citations_from(get("citations"), record.context)
         if self._cells:
-            rest = {_field_name(key): unpacked(cell) for key, cell in rest.items()}
+            rest = {_field_name(key): _cell_value(cell) for key, cell in rest.items()}
         metadata = {key: value for key, value in rest.items() if value is not None}
         metadata.update(_object(get("metadata"), "metadata"))
         for target in self._options.mapping:
@@ -156,9 +163,6 @@ class Normaliser:
         return record
 
 
-_STRUCTURED = {"context", "messages", "metadata"}
-
-
 def _fits(field: str, key: str, value: Any) -> bool:
     """A key with one of our names may mean something else, and then stays as metadata."""
     match field:
@@ -167,12 +171,11 @@ def _fits(field: str, key: str, value: Any) -> bool:
         case "context":
             return holds_passages(value) and not isinstance(value, int | float)
         case "messages":
-            if key in ("conversation", "conversations") and not isinstance(value, list):
-                return False
-            return is_conversation(value) or not as_text(value)[:20].isdigit()
+            # Under `messages`, anything but a count is a conversation, if a broken one.
+            return isinstance(value, list) or (key == "messages" and not str(value).isdigit())
         case "metadata":
             return isinstance(value, dict)
-        case "error" | "sent" | "output":
+        case "error" | "sent":
             return not isinstance(value, bool)
     return True
 
@@ -210,6 +213,10 @@ def _object(value: Any, field: str) -> dict[str, Any]:
     if not isinstance(value := unpacked(value or {}), dict):
         raise Unreadable(f"its {field} is not an object of names and values")
     return value
+
+
+def _cell_value(cell: Any) -> Any:
+    return unpacked(cell.strip() or None) if isinstance(cell, str) else cell
 
 
 def _field_name(column: str) -> str:

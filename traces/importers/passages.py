@@ -9,6 +9,9 @@ from traces.record import Citation, Passage
 
 _REF = ("ref", "passage_id", "id", "doc_id", "document_id", "chunk_id")
 _TEXT = ("text", "content", "page_content", "pageContent", "passage", "snippet", "body")
+_DETAILS = ("title", "author", "url", "valid_to")
+_NEEDED, _ONLY_TEXT = {"ref", "text"}, {str}
+_PLAIN = {*_NEEDED, *_DETAILS}
 _OPENS_A_LIST = re.compile(r"""\s*\[\s*[{"']""")
 
 
@@ -34,19 +37,26 @@ def passages_from(value: Any) -> list[Passage]:
 def _passage(item: Any, position: int) -> Passage:
     if not isinstance(item, dict):
         return {"ref": str(position), "text": as_text(item)}
+    if _is_plain(item):
+        return cast(Passage, item)
     rest = dict(item)
     ref, text = _take(rest, _REF), _take(rest, _TEXT)
     if text is None and ref is None:
         return {"ref": str(position), "text": json_text(item)}
     passage: dict[str, Any] = {"ref": _ref(position if ref is None else ref), "text": as_text(text)}
     if rest:
-        for name in ("title", "author", "url", "valid_to"):
+        for name in _DETAILS:
             if (detail := rest.pop(name, None)) is not None:
                 passage[name] = as_text(detail)
         if isinstance(rest.get("in_prompt"), bool):
             passage["in_prompt"] = rest.pop("in_prompt")
         _keep_as_metadata(rest, passage)
     return cast(Passage, passage)
+
+
+def _is_plain(item: dict[str, Any]) -> bool:
+    """Already a passage of ours, as most are, so that there is nothing to rename."""
+    return _NEEDED <= item.keys() <= _PLAIN and set(map(type, item.values())) == _ONLY_TEXT
 
 
 def citations_from(value: Any, context: list[Passage]) -> list[Citation]:

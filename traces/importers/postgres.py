@@ -23,20 +23,17 @@ Connection = psycopg.Connection[tuple[str]]
 _DEFAULTS = PostgresOptions()
 _BATCH = 200
 _DRIVER = re.compile(r"^(postgres(?:ql)?)\+\w+(?=://)")  # as SQLAlchemy's addresses have it
-_NAMED_PASSWORD = re.compile(r"(?:\b|(?<=ssl))(password\s*=\s*)('(?:[^'\\]|\\.)*'|[^&\s]*)", re.I)
 # Up to the last @, because people paste passwords without escaping them.
-_PASSWORD_BEFORE_HOST = re.compile(r"(://[^:/@]*):(.*)@", re.DOTALL)
+_PASSWORD_BEFORE_HOST = re.compile(r"(://[^:/]*):(.*)@", re.DOTALL)
+_PASSWORD_PARAMETER = re.compile(r"([?&](?:ssl)?password=)([^&]*)", re.IGNORECASE)
+_PASSWORD_KEYWORD = re.compile(r"(password\s*=\s*)('(?:[^'\\]|\\.)*'?|(?:\\.|\S)*)", re.IGNORECASE)
 
 
 def without_password(url: str) -> str:
     """The address as pages, logs and messages may show it."""
-    return _PASSWORD_BEFORE_HOST.sub(r"\1@", _hide_named(url))
-
-
-def _hide_named(url: str) -> str:
-    # In `user:password=x@host` the word is itself part of a password.
-    start = found.end() if (found := re.match(r"[^?]*://[^?]*@", url)) else 0
-    return url[:start] + _NAMED_PASSWORD.sub(r"\1***", url[start:])
+    if not re.match(r"\s*[\w+:]+://", url):
+        return _PASSWORD_KEYWORD.sub(r"\1***", url)
+    return _PASSWORD_BEFORE_HOST.sub(r"\1@", _PASSWORD_PARAMETER.sub(r"\1***", url))
 
 
 def read_postgres(url: str, options: PostgresOptions = _DEFAULTS) -> Iterator[TraceRow | BadRow]:
@@ -70,6 +67,7 @@ def _connect(url: str, options: PostgresOptions) -> Connection:
         return psycopg.connect(
             url,
             connect_timeout=options.connect_seconds,
+            keepalives_idle=30,  # notices a server that vanished in mid-read
             client_encoding="UTF8",
             fallback_application_name="firstfault",
         )
@@ -184,7 +182,7 @@ def _explained(
 
 def _reason(error: psycopg.Error, url: str) -> str:
     reason = (error.diag.message_primary or str(error)).strip().partition("\n")[0].rstrip(".")
-    for pattern in (_PASSWORD_BEFORE_HOST, _NAMED_PASSWORD):
+    for pattern in (_PASSWORD_BEFORE_HOST, _PASSWORD_PARAMETER, _PASSWORD_KEYWORD):
         if (found := pattern.search(url)) and (password := found[2].strip("'")):
             reason = reason.replace(password, "***").replace(unquote(password), "***")
     return reason

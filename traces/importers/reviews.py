@@ -1,6 +1,6 @@
 """Notes, labels and a judge's verdicts, from a file of their own or from inside a trace."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
@@ -26,7 +26,14 @@ from traces.importers.rows import (
     VerdictRow,
 )
 from traces.importers.values import as_name, as_text, quoted
-from traces.importers.verdict_words import TRUE_IS_FAIL, TRUE_IS_PASS, Said, error_means, said_by
+from traces.importers.verdict_words import (
+    TRUE_IS_FAIL,
+    TRUE_IS_PASS,
+    Said,
+    error_means,
+    keyword,
+    said_by,
+)
 
 Names = Mapping[str, Sequence[str]]
 Row = TypeVar("Row")
@@ -102,10 +109,10 @@ class _Review:
         return moment_of(self.values.get(field), self.dates)
 
     def choice(self, field: str, words: Mapping[str, Word]) -> Word | None:
-        if (word := self.name(field)) and word.lower() not in words:
+        if (word := self.name(field)) and keyword(word) not in words:
             allowed = " or ".join(dict.fromkeys(words.values()))
             raise Unreadable(f"{field} {quoted(word)} is not {allowed}")
-        return words[word.lower()] if word else None
+        return words[keyword(word)] if word else None
 
     def said(self) -> Said | None:
         return said_by(self.values.get("verdict"), self.verdict_column)
@@ -238,9 +245,16 @@ def _verdict(review: _Review, error: Literal["FAIL", "ERROR"] | None) -> Verdict
     )
 
 
+def _keys(keys: Iterable[str], names: Names) -> dict[str, str]:
+    found = keys_for(keys, names)
+    if "verdict" not in found and folded(found.get("note", "")) == "reason":
+        del found["note"]  # with no verdict beside it, this may be why the customer wrote
+    return found
+
+
 def _withheld_from(row: TraceRow, names: Names) -> _Review:
     withheld = row.record.withheld
-    keys = keys_for(withheld, names)
+    keys = _keys(withheld, names)
     values = {field: withheld[key] for field, key in keys.items()} | {"trace_id": row.record.id}
     return _Review(row.place, values, keys.get("verdict", ""))
 
@@ -271,7 +285,7 @@ def _reviews(
 
 def _paths(keys: tuple[str, ...], names: Names, mapping: Mapping[str, str]) -> dict[str, str]:
     taken = set(map(folded, mapping.values()))
-    paths = keys_for([key for key in keys if folded(key) not in taken], names)
+    paths = _keys([key for key in keys if folded(key) not in taken], names)
     if keys_for(keys, _SIGNS_OF_A_TRACE):
         of_the_trace = set(map(folded, _OF_THE_TRACE))
         paths = {

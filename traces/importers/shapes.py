@@ -60,8 +60,6 @@ def _tau_bench(run: Fields, options: ReadOptions) -> Fields:
 
 
 def _ragas(row: Fields, options: ReadOptions) -> Fields:
-    if "reference" in row and "expected" not in row:
-        row["expected"] = row.pop("reference")
     if is_conversation(turns := unpacked(row["user_input"])):
         row["user_input"] = turns
     return row
@@ -75,7 +73,7 @@ _SHAPES: dict[tuple[str, ...], Reshape] = {
 }
 _OWN_SPELLING = {
     folded(name): name
-    for names in (*_SHAPES, ("latency_ms", "confidence", "as_of", "event_data", "reference"))
+    for names in (*_SHAPES, ("latency_ms", "confidence", "as_of", "event_data"))
     for name in names
 }
 

@@ -19,7 +19,7 @@ _LONGEST_NAME = 200
 class Header(NamedTuple):
     known: int  # columns whose name means something to the reader
     width: int
-    index_: int
+    rows_above: int
 
 
 def find_header(rows: Sequence[Cells], known_names: frozenset[str]) -> Header | None:
@@ -35,11 +35,9 @@ def find_header(rows: Sequence[Cells], known_names: frozenset[str]) -> Header | 
     best = max(candidates, key=lambda row: (row.known, row.width))
     if best.known >= 2:
         return next(row for row in candidates if row.known == best.known)
-    # One familiar word may be a value, so a row that is about as wide and stands higher wins.
-    widest = max(row.width for row in candidates)
-    needed = best.width if best.known and best.width > 1 else min(widest, max(2, widest // 2 + 1))
-    if best.known and best.width == 1 and best is candidates[0] and candidates[1:2]:
-        needed = candidates[1].width
+    # One familiar word may be a title or a value, so the first row that is wide enough wins.
+    most_of_a_row = max(row.width for row in candidates) // 2 + 1
+    needed = best.width if best.known and best.width > 1 else most_of_a_row
     return next(row for row in candidates if row.width >= needed)
 
 
@@ -47,11 +45,11 @@ def table_entries(
     name: str, rows: Iterable[Cells], header: Header, known_names: frozenset[str]
 ) -> Entries:
     numbered = enumerate(rows, 1)
-    number, titles = next(row for row in numbered if row[0] > header.index_)
+    number, titles = next(row for row in numbered if row[0] > header.rows_above)
     columns = _columns(Place(name, number, "row"), titles, known_names)
     width = len(columns)
     for number, cells in numbered:
-        if cells == titles or not any(cell and not cell.isspace() for cell in cells):
+        if cells == titles or _is_filler(cells):
             continue
         place = Place(name, number, "row")
         fields: dict[str, str | None] = dict.fromkeys(columns)
@@ -64,6 +62,12 @@ def table_entries(
                 f"it has more cells than the header's {counted(width, 'column')}; "
                 "name every column, and put quotes around a text that holds the separator",
             )
+
+
+def _is_filler(cells: Cells) -> bool:
+    """An empty row, or the fence that closes a table pasted from a chat."""
+    filled = [cell for cell in cells if cell and not cell.isspace()]
+    return not filled or filled == [cells[0]] == ["```"]
 
 
 def _columns(place: Place, titles: Cells, known_names: frozenset[str]) -> list[str]:

@@ -17,6 +17,7 @@ TOO_DEEP = f"lists and objects are nested more than {MAX_DEPTH} deep, which is t
 _RISKY_ESCAPE = re.compile(r"\\u(?:0000|[dD][89a-fA-F])")
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _LIST_OF_QUOTED = re.compile(rf"\[(?:\s*+(?:{_QUOTED})\s*+,?)++\s*+\]", re.DOTALL)
+_LONGEST_LITERAL = 2_000_000  # Python's parser needs hundreds of bytes for each item
 _NON_FINITE = {"nan": "NaN", "inf": "Infinity", "-inf": "-Infinity"}
 
 
@@ -65,7 +66,7 @@ def check_depth(value: dict[str, Any] | list[Any]) -> None:
 def cleaned(value: Any, depth: int = 0) -> Any:
     """A copy with only storable text, finite numbers and JSON's types."""
     if isinstance(value, str):
-        return value if value.isascii() and "\x00" not in value else storable(value)
+        return value if _is_storable(value) else storable(value)
     if value is None or isinstance(value, int):
         return value
     if isinstance(value, float):
@@ -79,6 +80,14 @@ def cleaned(value: Any, depth: int = 0) -> Any:
     return [cleaned(item, depth + 1) for item in value]
 
 
+def _is_storable(text: str) -> bool:
+    """Several times quicker than looking for what is not."""
+    try:
+        return "\x00" not in text and (text.isascii() or bool(text.encode()))
+    except UnicodeEncodeError:
+        return False
+
+
 def unpacked(value: Any) -> Any:
     """The list or object that a text spells out, as JSON or as Python prints it. Else the value."""
     if not isinstance(value, str):
@@ -90,13 +99,14 @@ def unpacked(value: Any) -> Any:
         return parse_json(text)[0]
     except ValueError:
         pass
+    literal: Any
     try:
         with warnings.catch_warnings(action="ignore"):
             # NumPy prints no commas, and Python would join such neighbours into one text.
             if _LIST_OF_QUOTED.fullmatch(text):
                 literal = [ast.literal_eval(item) for item in re.findall(_QUOTED, text, re.DOTALL)]
             else:
-                literal = ast.literal_eval(text)
+                literal = ast.literal_eval(text) if len(text) <= _LONGEST_LITERAL else None
     except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
         return value
     return cleaned(literal) if isinstance(literal, dict | list) else value

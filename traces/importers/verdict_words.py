@@ -1,6 +1,7 @@
 """What a value in a verdict column says. Nothing is guessed: a wrong guess swaps TPR and TNR."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from typing import Any, Literal
 
@@ -21,6 +22,7 @@ _WORDS: dict[str, Said] = {
     "unsure": "unsure",
     "notsure": "unsure",
     "notapplicable": "not applicable",
+    "n/a": "not applicable",
     "error": "error",
     "noerror": "no error",
 }
@@ -28,14 +30,17 @@ _TRUE = re.compile(r"1(\.0+)?|true|t|yes|y", re.IGNORECASE)
 _FALSE = re.compile(r"0(\.0+)?|false|f|no|n", re.IGNORECASE)
 
 
+def keyword(typed: str) -> str:
+    """A word from a fixed list, whatever its case, width, spaces and full stop."""
+    return re.sub(r"[\s_.-]", "", unicodedata.normalize("NFKC", typed[:40])).lower()
+
+
 def said_by(value: Any, column: str) -> Said | None:
     """None for a blank."""
     if not (text := as_name(value)):
         return None
-    if len(text) < 30 and (said := _WORDS.get(re.sub(r"[\s_.-]", "", text).lower())):
+    if said := _WORDS.get(keyword(text)):
         return said
-    if text.upper() == "N/A":
-        return "not applicable"
     true = bool(_TRUE.fullmatch(text))
     if not true and not _FALSE.fullmatch(text):
         raise Unreadable(f"verdict {quoted(text)} is neither pass nor fail")
@@ -55,10 +60,10 @@ def error_means(values: Iterable[Any]) -> Literal["FAIL", "ERROR"] | None:
 
     The words beside it tell: `no_error` makes it a finding, `pass` or `fail` a breakdown.
     """
-    texts = {as_name(value)[:30] for value in values}
-    words = {_WORDS.get(folded(text)) for text in texts}
+    texts = {as_name(value) for value in values}
+    words = {_WORDS.get(keyword(text)) for text in texts}
     pass_or_fail = bool(words & {"pass", "fail"})
     if "no error" in words:
         return None if pass_or_fail else "FAIL"
-    only_as_we_write_it = all(text == "ERROR" for text in texts if folded(text) == "error")
+    only_as_we_write_it = all(text == "ERROR" for text in texts if keyword(text) == "error")
     return "ERROR" if pass_or_fail or only_as_we_write_it else None
