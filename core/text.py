@@ -1,6 +1,7 @@
-"""Text as both databases and UTF-8 can hold it."""
+"""Small pieces of text that every surface needs."""
 
 import re
+from datetime import timedelta
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
@@ -13,3 +14,11 @@ def storable(text: str) -> str:
 def counted(number: int, noun: str, plural: str | None = None) -> str:
     """`1 trace`, `1,200 traces`."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def roughly(duration: timedelta) -> str:
+    """An estimate, no more precise than it deserves."""
+    minutes = round(duration.total_seconds() / 60)
+    if minutes < 1:
+        return "under a minute"
+    return f"about {minutes} min" if minutes < 90 else f"about {round(minutes / 60):,} h"

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-pytest_plugins = ["tests.services"]
+pytest_plugins = ["tests.services", "tests.scripted_provider"]
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 

@@ -1,0 +1,62 @@
+from django.db import models
+
+from core.models import Author, Member, Project
+from core.models.fields import FreeText
+from core.models.revised import Revised, Revision
+from traces.models import Sample, Trace
+
+
+class Outcome(models.TextChoices):
+    FAULT = "fault", "Something went wrong"
+    FINE = "fine", "Nothing wrong"
+    LATER = "later", "Left for later"
+
+
+class Note(Revised):
+    """What one reader made of one trace: the first thing that went wrong, or that nothing did."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
+    trace = models.ForeignKey(Trace, models.RESTRICT, related_name="+", db_index=False)
+    author = models.ForeignKey(Author, models.RESTRICT, related_name="+")
+    outcome = models.CharField(max_length=10, choices=Outcome)
+    text = FreeText(blank=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["trace", "author"], name="one_note_per_reader")
+        ]
+
+
+class NoteRevision(Revision):
+    note = models.ForeignKey(Note, models.CASCADE, related_name="history")
+    outcome = models.CharField(max_length=10, choices=Outcome)
+    text = FreeText(blank=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["note", "number"], name="note_revisions_in_line")
+        ]
+
+
+class Round(models.Model):
+    """A sample, shared out between readers."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
+    number = models.PositiveIntegerField()
+    sample = models.ForeignKey(Sample, models.RESTRICT, related_name="+")
+    started_by = models.ForeignKey(Member, models.RESTRICT, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "number"], name="round_numbers")]
+
+
+class Assignment(models.Model):
+    round = models.ForeignKey(Round, models.CASCADE, related_name="assignments")
+    trace = models.ForeignKey(Trace, models.RESTRICT, related_name="+")
+    reader = models.ForeignKey(Member, models.RESTRICT, related_name="+")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["round", "trace", "reader"], name="assigned_once")
+        ]

@@ -1,0 +1,81 @@
+"""A result in plain words, the same on the page and in the terminal."""
+
+from calibration.models import Pile
+from calibration.results import Result
+from core.stats.gate import Bar, Evidence, Gate
+from core.text import counted
+
+FRESH_PILE_AT = 5
+
+
+def standing(gate: Gate) -> str:
+    if gate.passed:
+        return "Meets the bar provisionally" if gate.provisional else "Meets the bar"
+    if gate.evidence == Evidence.NOT_MET:
+        return "Does not meet the bar"
+    return "Not yet shown to meet the bar"
+
+
+def evidence(gate: Gate) -> list[str]:
+    """What the intervals show, and what would settle the rest."""
+    bars = [(gate.tpr, "TPR", "failing"), (gate.tnr, "TNR", "passing")]
+    return [_about(bar, name, kind) for bar, name, kind in bars]
+
+
+def caveats(result: Result) -> list[str]:
+    run, score = result.measurement, result.score
+    total = score.tpr.total + score.tnr.total
+    notes = []
+    if run.pile == Pile.BUILD:
+        notes.append("This is the build pile, which judges are written from. It earns no trust.")
+    if result.optimistic:
+        notes.append(
+            "Optimistic: this version was written after the sealed pile's misses were revealed."
+        )
+    if result.versions_tried > 1:
+        advice = " Label a fresh pile." if result.versions_tried >= FRESH_PILE_AT else ""
+        notes.append(
+            f"{result.versions_tried} versions have been run on this sealed pile. The best of "
+            f"several looks better than it is.{advice}"
+        )
+    if score.errors:
+        notes.append(
+            f"The judge gave no readable verdict on {counted(score.errors, 'trace')}. "
+            "That counts against it in both rates."
+        )
+    if score.not_applicable:
+        notes.append(
+            f"It found nothing to check in {counted(score.not_applicable, 'trace')}. "
+            "That counts as not flagged."
+        )
+    if run.related_traces:
+        notes.append(
+            f"{run.related_traces} of these {total} traces share a ticket, an input or their "
+            "text with another, so the intervals are too narrow."
+        )
+    if result.model_labelled:
+        notes.append(
+            f"{result.model_labelled} of the {total} labels are a model's, not a person's."
+        )
+    notes += [f"Left out: {counted(n, 'trace')} {why}." for why, n in run.left_out.items()]
+    return notes
+
+
+def _about(bar: Bar, name: str, kind: str) -> str:
+    threshold = (
+        f"{bar.threshold:.2f}" if round(bar.threshold, 2) == bar.threshold else bar.threshold
+    )
+    if not bar.rate.total:
+        return f"{name}: there are no {kind} labels, so there is no rate."
+    if bar.evidence == Evidence.MET:
+        return f"{name}: met. The whole interval is at or above {threshold}."
+    if bar.evidence == Evidence.NOT_MET:
+        return f"{name}: not met. The whole interval is below {threshold}."
+    sentence = f"{name}: too few labels to be sure which side of {threshold} it is on."
+    if best := bar.more_if_all_correct:
+        more = counted(best, f"more {kind} label")
+        sentence += f" {more}, all judged correctly, would show it is above."
+    if likely := bar.more_at_current_rate:
+        side = "above" if bar.heading == Evidence.MET else "below"
+        sentence += f" At the present rate, about {likely:,} more may show it is {side}."
+    return sentence

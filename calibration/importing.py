@@ -1,0 +1,76 @@
+"""Import labels, with the piles that their file puts them in."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from django.db import transaction
+
+from annotate.notes import UNNAMED_AUTHOR
+from calibration.labels import locked_label
+from calibration.models import Pile
+from calibration.piles import take_piles_from_file
+from calibration.questions import ensure_question
+from core.errors import BadInput
+from core.models import Member, Role
+from core.projects import author_named, lock
+from core.text import counted
+from traces.import_report import ImportReport, with_traces, without_contradictions
+from traces.importers.rows import BadRow, LabelRow
+from traces.models import Trace
+
+
+@transaction.atomic
+def import_labels(
+    lead: Member,
+    rows: Iterable[LabelRow | BadRow],
+    question: str = "",
+    *,
+    author: str = "",
+    skip_bad: bool = False,
+) -> ImportReport:
+    """Into `question`, or else into the one each row names. `author` is for rows that name none."""
+    lead.require(Role.LEAD)
+    lock(lead.project)
+    report = ImportReport("label")
+    pairs = without_contradictions(
+        with_traces(lead, _for_question(list(rows), question, report), report),
+        report,
+        key=lambda row: (question or row.question, row.trace_id, row.author, row.by_model),
+        value=lambda row: (row.verdict, row.reason, row.pile),
+    )
+    report.refuse_if_bad(len(pairs), skip_bad=skip_bad)
+
+    by_question: dict[str, list[tuple[LabelRow, Trace]]] = defaultdict(list)
+    for row, trace in pairs:
+        by_question[question or row.question or ""].append((row, trace))
+    if "" in by_question:
+        raise BadInput("These labels do not say which question they answer. Name one (-q NAME).")
+    for name, labelled in by_question.items():
+        _store(lead, name, labelled, author, report)
+    return report
+
+
+def _for_question(
+    rows: list[LabelRow | BadRow], question: str, report: ImportReport
+) -> list[LabelRow | BadRow]:
+    """Of an export that covers several questions, only the rows of the one asked for."""
+    named = {row.question for row in rows if isinstance(row, LabelRow)}
+    if question not in named:
+        return rows
+    kept = [row for row in rows if isinstance(row, BadRow) or row.question in (None, question)]
+    if others := len(rows) - len(kept):
+        report.warnings.append(f"Left out {counted(others, 'label')} for other questions.")
+    return kept
+
+
+def _store(
+    lead: Member, name: str, pairs: list[tuple[LabelRow, Trace]], author: str, report: ImportReport
+) -> None:
+    question = ensure_question(lead, name, pairs[0][0].question_text or "")
+    for row, trace in pairs:
+        labeller = row.author or author or UNNAMED_AUTHOR
+        by = author_named(lead.project, labeller, is_model=row.by_model)
+        values = {"wording": question.wording, "verdict": row.verdict, "reason": row.reason}
+        report.count(locked_label(question, trace, by).take_from_file(lead, values, row.created_at))
+    if piles := {row.trace_id: Pile(row.pile) for row, _ in pairs if row.pile}:
+        report.warnings += take_piles_from_file(question, piles)

@@ -1,0 +1,33 @@
+from calibration.models.evaluators import (
+    Evaluator,
+    EvaluatorVersion,
+    Measurement,
+    Reveal,
+    Verdict,
+)
+from calibration.models.labels import (
+    Answer,
+    Label,
+    LabelRevision,
+    Pile,
+    PileMember,
+    Question,
+    Split,
+    Wording,
+)
+
+__all__ = [
+    "Answer",
+    "Evaluator",
+    "EvaluatorVersion",
+    "Label",
+    "LabelRevision",
+    "Measurement",
+    "Pile",
+    "PileMember",
+    "Question",
+    "Reveal",
+    "Split",
+    "Verdict",
+    "Wording",
+]

@@ -1,0 +1,84 @@
+from django.db import models
+
+from calibration.models.labels import LabelRevision, Pile, Question, Wording
+from calibration.outcome import Outcome
+from core.models import Member, ModelCall, Project
+from core.models.fields import FreeText
+from traces.models import Trace
+
+
+class Evaluator(models.Model):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
+    question = models.ForeignKey(Question, models.RESTRICT, related_name="evaluators")
+    name = models.CharField(max_length=100)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "name"], name="evaluator_names")]
+
+
+class EvaluatorVersion(models.Model):
+    """Never edited: a change is a new version, with verdicts and measurements of its own."""
+
+    class Kind(models.TextChoices):
+        JUDGE = "judge", "Model judge"
+        CHECK = "check", "Code check"
+        IMPORTED = "imported", "Imported verdicts"
+
+    evaluator = models.ForeignKey(Evaluator, models.CASCADE, related_name="versions")
+    number = models.PositiveIntegerField()
+    kind = models.CharField(max_length=10, choices=Kind)
+    # A judge's `prompt` and `model`, a check's `check` and `options`, or imported verdicts' `file`.
+    config = models.JSONField()
+    written_by = models.ForeignKey(Member, models.RESTRICT, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["evaluator", "number"], name="versions_in_line")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.evaluator.name}@{self.number}"
+
+
+class Verdict(models.Model):
+    """One version's finding on one trace. It is made once, so a rerun cannot roll again."""
+
+    version = models.ForeignKey(
+        EvaluatorVersion, models.CASCADE, related_name="verdicts", db_index=False
+    )
+    trace = models.ForeignKey(Trace, models.RESTRICT, related_name="+")
+    outcome = models.CharField(max_length=20, choices=[(o.value, o.value) for o in Outcome])
+    critique = FreeText(blank=True)
+    quote = FreeText(blank=True)
+    call = models.ForeignKey(ModelCall, models.RESTRICT, null=True, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["version", "trace"], name="judged_once")]
+
+
+class Measurement(models.Model):
+    """A finished run, pinned to the exact labels it was compared with."""
+
+    version = models.ForeignKey(EvaluatorVersion, models.CASCADE, related_name="measurements")
+    wording = models.ForeignKey(Wording, models.RESTRICT, related_name="+")
+    pile = models.CharField(max_length=10, choices=Pile)
+    labels = models.ManyToManyField(LabelRevision, related_name="+")
+    left_out = models.JSONField(default=dict)  # how many labelled traces, by reason
+    related_traces = models.PositiveIntegerField(default=0)  # that share a ticket or text
+    min_tpr = models.FloatField()
+    min_tnr = models.FloatField()
+    strict = models.BooleanField(default=False)
+    calls_made = models.PositiveIntegerField(default=0)
+    calls_cached = models.PositiveIntegerField(default=0)
+    run_by = models.ForeignKey(Member, models.RESTRICT, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+
+class Reveal(models.Model):
+    """The log of a lead opening a sealed run's disagreements."""
+
+    measurement = models.OneToOneField(Measurement, models.RESTRICT, related_name="reveal")
+    by = models.ForeignKey(Member, models.RESTRICT, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)

@@ -1,0 +1,4 @@
+from calibration.runs import CALIBRATION
+from core.jobs.kinds import register
+
+register(CALIBRATION)

@@ -1,0 +1,108 @@
+"""How people get in: the first owner, one-time sign-in links and invitations."""
+
+import hashlib
+import secrets
+from datetime import timedelta
+from typing import TypeVar
+
+from django.contrib.auth.hashers import make_password
+from django.db import transaction
+from django.db.models import QuerySet
+from django.urls import reverse
+from django.utils import timezone
+
+from core.errors import NotFound
+from core.lookup import one
+from core.models import Invitation, Member, Role, SignInLink, User
+from core.projects import add_member, free_name, memberships_of
+
+SIGN_IN_LINK_LIFE = timedelta(days=1)
+INVITATION_LIFE = timedelta(days=7)
+
+Link = TypeVar("Link", SignInLink, Invitation)
+
+
+def local_owner() -> User:
+    """Whoever can run commands against the data folder owns the installation."""
+    owner = User.objects.filter(is_superuser=True, is_active=True).order_by("pk").first()
+    if owner:
+        return owner
+    defaults = {"name": "Owner", "is_superuser": True, "password": make_password(None)}
+    return User.objects.get_or_create(username="owner", defaults=defaults)[0]
+
+
+@transaction.atomic
+def save_account(user: User) -> None:
+    """Save an edited account. Its past work is shown under its new name."""
+    renamed = User.objects.get(pk=user.pk).display_name != user.display_name
+    user.save()
+    if renamed:
+        for member in memberships_of(user):
+            member.author.name = free_name(member.project, user.display_name)
+            member.author.save(update_fields=["name"])
+
+
+def new_sign_in_path(user: User) -> str:
+    token = secrets.token_urlsafe(32)
+    expires_at = timezone.now() + SIGN_IN_LINK_LIFE
+    SignInLink.objects.create(user=user, token_hash=_hashed(token), expires_at=expires_at)
+    return reverse("sign-in-link", args=[token])
+
+
+def redeem_sign_in_link(token: str) -> User:
+    links = _open(SignInLink).filter(token_hash=_hashed(token), user__is_active=True)
+    link = links.first()
+    if link is None or not _open(SignInLink).filter(pk=link.pk).update(used_at=timezone.now()):
+        raise NotFound(
+            "This sign-in link has been used or has expired. Run `firstfault login` for a new one."
+        )
+    return link.user
+
+
+def new_invitation_path(owner: Member, role: Role) -> str:
+    owner.require(Role.OWNER)
+    token = secrets.token_urlsafe(32)
+    Invitation.objects.create(
+        project=owner.project,
+        role=role,
+        invited_by=owner,
+        token_hash=_hashed(token),
+        expires_at=timezone.now() + INVITATION_LIFE,
+    )
+    return reverse("invitation", args=[token])
+
+
+def open_invitations(owner: Member) -> QuerySet[Invitation]:
+    owner.require(Role.OWNER)
+    return _open(Invitation).filter(project=owner.project).order_by("pk")
+
+
+def withdraw_invitation(owner: Member, invitation_id: int) -> None:
+    one(open_invitations(owner), "such open invitation", pk=invitation_id).delete()
+
+
+def invitation_for(token: str) -> Invitation:
+    invitation = _open(Invitation).filter(token_hash=_hashed(token)).first()
+    if invitation is None:
+        raise NotFound("This invitation has been used or has expired. Ask for a new link.")
+    return invitation
+
+
+@transaction.atomic
+def accept_invitation(token: str, user: User) -> Member:
+    """Join the project, saving `user` first if the account is new."""
+    invitation = invitation_for(token)
+    if user.pk and (member := memberships_of(user).filter(project=invitation.project).first()):
+        return member  # an owner trying their own link must not use it up
+    if not _open(Invitation).filter(pk=invitation.pk).update(used_at=timezone.now()):
+        raise NotFound("Somebody has just used this invitation. Ask for a new link.")
+    user.save()
+    return add_member(invitation.project, user, Role(invitation.role))
+
+
+def _open(kind: type[Link]) -> QuerySet[Link]:
+    return kind.objects.filter(used_at=None, expires_at__gt=timezone.now())
+
+
+def _hashed(token: str) -> str:
+    return hashlib.sha256(token.encode()).hexdigest()

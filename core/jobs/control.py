@@ -1,0 +1,93 @@
+"""Start, watch, cancel and resume jobs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Count, Q, QuerySet
+from django.utils import timezone
+
+from core.errors import BadInput
+from core.jobs.kinds import JobKind
+from core.jobs.queue import QUEUE, call_workers
+from core.lookup import one
+from core.models import Job, Member, Role, Step
+
+
+@dataclass(frozen=True)
+class Progress:
+    done: int
+    total: int
+    time_left: timedelta | None
+
+    @property
+    def percent(self) -> int:
+        return 100 * self.done // self.total if self.total else 0
+
+
+@transaction.atomic
+def start_job(
+    lead: Member, kind: JobKind, title: str, params: dict[str, Any], steps: Sequence[Any] = (None,)
+) -> Job:
+    lead.require(Role.LEAD)
+    job = Job.objects.create(
+        project=lead.project,
+        started_by=lead,
+        kind=kind.name,
+        title=title,
+        params=params,
+        queue=QUEUE,
+    )
+    Step.objects.bulk_create(Step(job=job, payload=payload) for payload in steps)
+    _send_after_commit(job, len(steps))
+    return job
+
+
+def jobs_of(lead: Member) -> QuerySet[Job]:
+    lead.require(Role.LEAD)
+    return Job.objects.filter(project=lead.project).select_related("project").order_by("-pk")
+
+
+def job_for(lead: Member, job_id: int) -> Job:
+    return one(jobs_of(lead), "such job", pk=job_id)
+
+
+def progress_of(job: Job) -> Progress:
+    done, total = job.units_done, job.units_total
+    if not total:
+        steps = job.steps.aggregate(done=Count("pk", filter=Q(is_done=True)), total=Count("pk"))
+        done, total = steps["done"], steps["total"]
+    time_left = (timezone.now() - job.started_at) * (total - done) / done if done else None
+    return Progress(done, total, time_left)
+
+
+def cancel_job(lead: Member, job_id: int) -> None:
+    """Steps in flight still end and are kept; no new one starts."""
+    running = Job.objects.filter(pk=job_for(lead, job_id).pk, state=Job.State.RUNNING)
+    running.update(state=Job.State.CANCELLED, message="", finished_at=timezone.now())
+
+
+@transaction.atomic
+def resume_job(lead: Member, job_id: int) -> None:
+    job = job_for(lead, job_id)
+    stopped = Job.objects.filter(pk=job.pk, state__in=[Job.State.FAILED, Job.State.CANCELLED])
+    now = timezone.now()
+    if not stopped.update(
+        state=Job.State.RUNNING,
+        message="",
+        queue=QUEUE,
+        seen_at=now,
+        paused_until=None,
+        finished_at=None,
+    ):
+        raise BadInput("Only a job that failed or was cancelled can be resumed.")
+    _send_after_commit(job, job.steps.filter(is_done=False).update(attempts=0))
+
+
+def _send_after_commit(job: Job, steps: int) -> None:
+    workers = max(1, min(steps, settings.CONCURRENCY))
+    # Robust, because the job is safe in its rows: if the broker is down, a sweep finds it.
+    transaction.on_commit(lambda: call_workers(job.pk, workers), robust=True)

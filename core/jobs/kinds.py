@@ -1,0 +1,23 @@
+"""The kinds of job. Each app registers its own when its `tasks` module is imported."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from core.models import Job
+
+
+@dataclass(frozen=True)
+class JobKind:
+    name: str  # stored with each job, so it never changes
+    # Does one step and returns its result. It may run twice, and must do no harm then.
+    run_step: Callable[[Job, Any], Any]
+    # Runs once, in the transaction that ends the job. Its result's `url` is where to look next.
+    finish: Callable[[Job], dict[str, Any]]
+
+
+KINDS: dict[str, JobKind] = {}
+
+
+def register(kind: JobKind) -> None:
+    KINDS[kind.name] = kind

@@ -1,0 +1,131 @@
+"""What a worker thread does: lease a job's next step, run it, and end the job after the last."""
+
+import logging
+import random
+import time
+from datetime import timedelta
+
+from django.db import InterfaceError, OperationalError, transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from core.errors import FirstfaultError, TryAgainLater
+from core.jobs.kinds import KINDS
+from core.models import Job, Step
+from core.models.jobs import LEASE
+
+logger = logging.getLogger(__name__)
+
+MAX_ATTEMPTS = 6
+LONGEST_WAIT_SECONDS = 600
+# After this long a thread goes to the back of the queue, so one big job cannot starve the rest.
+TURN_SECONDS = 5
+
+# The steps that this process is running, whose leases its sweep renews.
+held_steps: set[int] = set()
+
+
+class Stopped(Exception):
+    """The job was cancelled, or failed elsewhere, while this step ran."""
+
+
+def take_turn(job_id: int) -> bool:
+    """Run the job's steps for a while. True if it has more work straight away."""
+    turn_ends = time.monotonic() + TURN_SECONDS
+    try:
+        while step := _lease_next(job_id):
+            _run(step)
+            if time.monotonic() > turn_ends:
+                return True
+        _finish_if_complete(job_id)
+    except Stopped:
+        pass
+    except FirstfaultError as error:
+        _fail(job_id, str(error))
+    except (OperationalError, InterfaceError):
+        logger.exception("The database failed during job %s; a sweep will resume it", job_id)
+    except Exception:
+        logger.exception("Job %s crashed", job_id)
+        _fail(job_id, "Firstfault hit an unexpected error. The worker's log has the details.")
+    return False
+
+
+def report_progress(job: Job, done: int, total: int) -> None:
+    """For a job of one long step. Also the point at which that step notices a cancel."""
+    if not _running(job.pk).update(units_done=min(done, total), units_total=total):
+        raise Stopped
+    if done > job.units_done:  # it got further than last time, so its patience starts anew
+        job.steps.update(attempts=1)
+        job.units_done = done
+
+
+def unpaused_jobs() -> QuerySet[Job]:
+    awake = Q(paused_until=None) | Q(paused_until__lte=timezone.now())
+    return Job.objects.filter(awake, state=Job.State.RUNNING)
+
+
+def free_steps(job_id: int) -> QuerySet[Step]:
+    unheld = Q(leased_until=None) | Q(leased_until__lt=timezone.now())
+    return Step.objects.filter(unheld, job=job_id, is_done=False)
+
+
+@transaction.atomic
+def _lease_next(job_id: int) -> Step | None:
+    job = unpaused_jobs().filter(pk=job_id).first()
+    step = free_steps(job_id).select_for_update(skip_locked=True).order_by("pk").first()
+    if job is None or step is None:
+        return None
+    step.job = job
+    step.attempts += 1
+    step.leased_until = timezone.now() + LEASE
+    step.save(update_fields=["attempts", "leased_until"])
+    return step
+
+
+def _run(step: Step) -> None:
+    row = Step.objects.filter(pk=step.pk)
+    held_steps.add(step.pk)
+    try:
+        if step.attempts > MAX_ATTEMPTS:
+            raise FirstfaultError("Workers kept dying on one step. Check their memory and logs.")
+        result = KINDS[step.job.kind].run_step(step.job, step.payload)
+    except TryAgainLater as error:
+        _pause(step.job, row.get().attempts, error)
+    else:
+        row.filter(is_done=False).update(is_done=True, result=result)
+    finally:
+        held_steps.discard(step.pk)
+        row.filter(is_done=False).update(leased_until=None)
+
+
+def _pause(job: Job, attempts: int, error: TryAgainLater) -> None:
+    """Hold the whole job: its other steps would only meet the same limit or outage."""
+    backoff = 2 ** (attempts - 1) * random.uniform(0.5, 1)
+    seconds = max(error.after or 0, backoff)
+    if attempts >= MAX_ATTEMPTS:
+        raise FirstfaultError(f"{error} Gave up after {attempts} tries; finished work is kept.")
+    if seconds > LONGEST_WAIT_SECONDS:
+        raise FirstfaultError(
+            f"{error} It asks for a wait of {seconds / 60:,.0f} minutes; finished work is kept."
+        )
+    until = timezone.now() + timedelta(seconds=seconds)
+    sooner = Q(paused_until=None) | Q(paused_until__lt=until)
+    _running(job.pk).filter(sooner).update(paused_until=until, message=str(error))
+
+
+def _finish_if_complete(job_id: int) -> None:
+    if Step.objects.filter(job=job_id, is_done=False).exists():
+        return
+    with transaction.atomic():
+        if job := _running(job_id).select_for_update().first():
+            job.result = KINDS[job.kind].finish(job)
+            job.state, job.message, job.finished_at = Job.State.DONE, "", timezone.now()
+            job.save()
+
+
+def _fail(job_id: int, message: str) -> None:
+    _running(job_id).update(state=Job.State.FAILED, message=message, finished_at=timezone.now())
+
+
+def _running(job_id: int) -> QuerySet[Job]:
+    return Job.objects.filter(pk=job_id, state=Job.State.RUNNING)

@@ -1,0 +1,92 @@
+"""Which model to use and how to reach it. The environment wins over the settings page."""
+
+import json
+import os
+from dataclasses import dataclass
+from typing import Any
+
+from core.errors import BadInput
+from core.llm.messages import Endpoint, ModelName
+from core.models import User
+from core.projects import require_installation_owner
+from core.vault import read_secret, write_secret
+
+PROVIDERS = {"anthropic": "Anthropic", "openai": "OpenAI or compatible"}
+SECRET = "providers.json"
+
+
+@dataclass(frozen=True)
+class ProviderStatus:
+    """What a page may know of a provider. The key itself is not among it."""
+
+    name: str
+    title: str
+    has_key: bool
+    base_url: str
+    from_environment: bool
+
+
+def endpoint_of(provider: str) -> Endpoint | None:
+    source = _environment(provider) or _saved().get(provider, {})
+    key, base_url = source.get("api_key", ""), source.get("base_url", "")
+    return Endpoint(api_key=key, base_url=base_url or None) if key or base_url else None
+
+
+def default_model() -> ModelName | None:
+    name = os.environ.get("FIRSTFAULT_MODEL") or _saved().get("default_model")
+    return ModelName.parse(name) if name else None
+
+
+def usable_default_model() -> ModelName | None:
+    model = default_model()
+    return model if model and endpoint_of(model.provider) else None
+
+
+def require_endpoint(model: ModelName) -> Endpoint:
+    endpoint = endpoint_of(model.provider)
+    if endpoint is None:
+        raise BadInput(
+            f"There is no key for {model}. Add one on the Settings page, "
+            f"or set {model.provider.upper()}_API_KEY."
+        )
+    return endpoint
+
+
+def provider_statuses(owner: User) -> list[ProviderStatus]:
+    require_installation_owner(owner)
+    statuses = []
+    for name, title in PROVIDERS.items():
+        endpoint = endpoint_of(name) or Endpoint(api_key="", base_url=None)
+        has_key, base_url = bool(endpoint.api_key), endpoint.base_url or ""
+        statuses.append(ProviderStatus(name, title, has_key, base_url, bool(_environment(name))))
+    return statuses
+
+
+def save_provider(owner: User, provider: str, *, api_key: str | None, base_url: str) -> None:
+    """An `api_key` of None keeps the saved key, unless it would then go to another address."""
+    require_installation_owner(owner)
+    saved = _saved()
+    before = saved.get(provider, {})
+    if api_key is None:
+        api_key = before.get("api_key", "")
+        if api_key and before["base_url"] != base_url:
+            raise BadInput("A saved key is not sent to a new address. Paste it again or remove it.")
+    write_secret(SECRET, json.dumps(saved | {provider: {"api_key": api_key, "base_url": base_url}}))
+
+
+def save_default_model(owner: User, model: ModelName | None) -> None:
+    require_installation_owner(owner)
+    write_secret(SECRET, json.dumps(_saved() | {"default_model": str(model or "")}))
+
+
+def _environment(provider: str) -> dict[str, str]:
+    """Key and address come from one place, so that a key never travels to the other's address."""
+    values = {
+        part: os.environ.get(f"{provider}_{part}".upper(), "") for part in ("api_key", "base_url")
+    }
+    return values if any(values.values()) else {}
+
+
+def _saved() -> dict[str, Any]:
+    saved: dict[str, Any] = json.loads(read_secret(SECRET) or "{}")
+    return saved

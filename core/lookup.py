@@ -1,0 +1,20 @@
+"""The one way to fetch a row that a user named."""
+
+from typing import Any, TypeVar
+
+from django.db.models import Model, QuerySet
+
+from core.errors import NotFound
+
+Row = TypeVar("Row", bound=Model)
+
+
+def one(rows: QuerySet[Row], what: str, **where: Any) -> Row:
+    """`rows` is already narrowed to what the person may see, so all else reads as absent."""
+    try:
+        found = rows.filter(**where).first()
+    except ValueError:  # text where a number belongs, or a NUL
+        found = None
+    if found is None:
+        raise NotFound(f"There is no {what}.")
+    return found

@@ -1,0 +1,103 @@
+from django.contrib.auth.models import AbstractUser
+from django.db import models
+
+from core.errors import Forbidden
+from core.models.fields import FreeText
+
+
+class User(AbstractUser):
+    """An account. A superuser owns the installation: its provider keys and its list of projects."""
+
+    name = models.CharField(max_length=150, blank=True)
+
+    @property
+    def display_name(self) -> str:
+        return self.name or self.username
+
+
+class Project(models.Model):
+    slug = models.SlugField(max_length=60, unique=True)
+    name = FreeText()
+    is_demo = models.BooleanField(default=False)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+
+class Author(models.Model):
+    """Whose work a note or a label is: a member, a person named in a file, or a model."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
+    name = FreeText()
+    is_model = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["project", "name", "is_model"], name="one_author_per_name"
+            )
+        ]
+
+    @property
+    def kind(self) -> str:
+        return "model" if self.is_model else "person"
+
+
+class Role(models.TextChoices):
+    """In rising order: each role may do all that the one before it may."""
+
+    REVIEWER = "reviewer"
+    LEAD = "lead"
+    OWNER = "owner"
+
+
+class Member(models.Model):
+    """A user in a project. Every function that touches a project's data takes one."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="members")
+    user = models.ForeignKey(User, models.PROTECT, related_name="memberships")
+    author = models.OneToOneField(Author, models.RESTRICT, related_name="member")
+    role = models.CharField(max_length=10, choices=Role)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["project", "user"], name="one_membership_per_user"),
+            models.CheckConstraint(condition=models.Q(role__in=Role.values), name="known_role"),
+        ]
+
+    def holds(self, role: Role) -> bool:
+        return Role.values.index(self.role) >= Role.values.index(role)
+
+    def require(self, role: Role) -> None:
+        if not self.holds(role):
+            raise Forbidden(
+                f"This needs the {role} role, and you are a {self.role} in {self.project.name}. "
+                "An owner of the project can change that."
+            )
+
+    @property
+    def is_lead(self) -> bool:
+        return self.holds(Role.LEAD)
+
+    @property
+    def is_owner(self) -> bool:
+        return self.holds(Role.OWNER)
+
+
+class OneTimeLink(models.Model):
+    """Only the token's hash is stored, so a copy of the database opens nothing."""
+
+    token_hash = models.CharField(max_length=64, unique=True)
+    expires_at = models.DateTimeField()
+    used_at = models.DateTimeField(null=True)
+
+    class Meta:
+        abstract = True
+
+
+class SignInLink(OneTimeLink):
+    user = models.ForeignKey(User, models.CASCADE, related_name="+")
+
+
+class Invitation(OneTimeLink):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
+    role = models.CharField(max_length=10, choices=Role)
+    invited_by = models.ForeignKey(Member, models.CASCADE, related_name="+")

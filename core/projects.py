@@ -1,0 +1,85 @@
+"""Projects, and who belongs to them."""
+
+from itertools import count
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils.text import slugify
+
+from core.errors import BadInput, Forbidden
+from core.lookup import one
+from core.models import AuditEntry, Author, Member, Project, Role, User
+
+MAX_NAME_LENGTH = 150
+
+
+def clean_name(name: str, what: str) -> str:
+    name = " ".join(name.split())
+    if not 0 < len(name) <= MAX_NAME_LENGTH:
+        raise BadInput(f"Give the {what} a name of at most {MAX_NAME_LENGTH} characters.")
+    return name
+
+
+def require_installation_owner(user: User) -> None:
+    if not user.is_superuser:
+        raise Forbidden("Only the owner of this Firstfault installation can do that.")
+
+
+@transaction.atomic
+def create_project(owner: User, name: str, *, slug: str = "", is_demo: bool = False) -> Member:
+    require_installation_owner(owner)
+    name = clean_name(name, "project")
+    if Project.objects.filter(name=name).exists():
+        raise BadInput(f'There is already a project named "{name}". Choose another name.')
+    stem = slug or slugify(name)[:50] or "project"
+    slugs = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
+    free = next(slug for slug in slugs if not Project.objects.filter(slug=slug).exists())
+    project = Project.objects.create(slug=free, name=name, is_demo=is_demo)
+    return add_member(project, owner, Role.OWNER)
+
+
+def add_member(project: Project, user: User, role: Role) -> Member:
+    author = Author.objects.create(project=project, name=free_name(project, user.display_name))
+    return Member.objects.create(project=project, user=user, author=author, role=role)
+
+
+def free_name(project: Project, name: str) -> str:
+    """Taking a name that is in use would also take that author's notes and labels."""
+    taken = set(Author.objects.filter(project=project).values_list("name", flat=True))
+    names = (name if number == 1 else f"{name} ({number})" for number in count(1))
+    return next(name for name in names if name not in taken)
+
+
+def author_named(project: Project, name: str, *, is_model: bool = False) -> Author:
+    name = " ".join(name.split())[:MAX_NAME_LENGTH]
+    return Author.objects.get_or_create(project=project, name=name, is_model=is_model)[0]
+
+
+def memberships_of(user: User) -> QuerySet[Member]:
+    return user.memberships.select_related("project", "author").order_by("project__name")
+
+
+def membership(user: User, slug: str) -> Member:
+    return one(memberships_of(user), f'project "{slug}"', project__slug=slug)
+
+
+def members_of(member: Member) -> QuerySet[Member]:
+    return member.project.members.select_related("user", "author").order_by("pk")
+
+
+def lock(project: Project) -> None:
+    """Queue behind the project's other multi-row changes until this transaction ends."""
+    Project.objects.select_for_update(no_key=True).get(pk=project.pk)
+
+
+@transaction.atomic
+def change_role(owner: Member, member_id: int, role: Role) -> None:
+    owner.require(Role.OWNER)
+    lock(owner.project)
+    member = one(members_of(owner), "such member", pk=member_id)
+    if member.user.is_superuser and role != Role.OWNER:
+        # The command line acts as this person, and a project must never be left without an owner.
+        raise BadInput("The installation's owner stays an owner of every project.")
+    AuditEntry.log(owner, "change_role", f"{member.author.name}: {member.role} to {role}")
+    member.role = role
+    member.save(update_fields=["role"])

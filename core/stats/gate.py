@@ -1,0 +1,101 @@
+"""Whether a judge's two rates clear their bars, and how many more labels would settle it."""
+
+import bisect
+import math
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+from core.stats.rate import Rate, Z, wilson
+
+DEFAULT_THRESHOLD = 0.90
+
+
+class Evidence(StrEnum):
+    MET = "met"
+    NOT_MET = "not_met"
+    TOO_FEW_LABELS = "too_few_labels"
+
+
+@dataclass(frozen=True)
+class Bar:
+    """One rate held against one threshold."""
+
+    rate: Rate
+    threshold: float
+
+    @property
+    def reached(self) -> bool:
+        return self.rate.value is not None and self.rate.value >= self.threshold
+
+    @property
+    def evidence(self) -> Evidence:
+        if self.rate.low is not None and self.rate.low >= self.threshold:
+            return Evidence.MET
+        if self.rate.high is not None and self.rate.high < self.threshold:
+            return Evidence.NOT_MET
+        return Evidence.TOO_FEW_LABELS
+
+    @property
+    def more_if_all_correct(self) -> int | None:
+        """Labels to add in the best case. No number of labels proves a rate of 1."""
+        if self.evidence != Evidence.TOO_FEW_LABELS or self.threshold >= 1:
+            return None
+
+        def enough(more: int) -> bool:
+            return wilson(self.rate.hits + more, self.rate.total + more)[0] >= self.threshold
+
+        return 1 + bisect.bisect_left(range(1, 2**30), True, key=enough)
+
+    @property
+    def more_at_current_rate(self) -> int | None:
+        """Labels to add for even odds of a decision, if the rate stays as measured."""
+        value, threshold = self.rate.value, self.threshold
+        if self.evidence != Evidence.TOO_FEW_LABELS or value is None or value == threshold:
+            return None
+        needed = math.ceil(Z**2 * threshold * (1 - threshold) / (value - threshold) ** 2)
+        return needed - self.rate.total
+
+    @property
+    def heading(self) -> Evidence | None:
+        if self.more_at_current_rate is None:
+            return None
+        return Evidence.MET if self.reached else Evidence.NOT_MET
+
+    def as_json(self) -> dict[str, Any]:
+        names = ("threshold", "evidence", "more_if_all_correct", "more_at_current_rate", "heading")
+        return {name: getattr(self, name) for name in names}
+
+
+@dataclass(frozen=True)
+class Gate:
+    tpr: Bar
+    tnr: Bar
+    strict: bool = False
+
+    @property
+    def evidence(self) -> Evidence:
+        states = {self.tpr.evidence, self.tnr.evidence}
+        if Evidence.NOT_MET in states:
+            return Evidence.NOT_MET
+        return Evidence.MET if states == {Evidence.MET} else Evidence.TOO_FEW_LABELS
+
+    @property
+    def passed(self) -> bool:
+        if self.strict:
+            return self.evidence == Evidence.MET
+        return self.tpr.reached and self.tnr.reached
+
+    @property
+    def provisional(self) -> bool:
+        """Passed on the measured rates, which the intervals do not yet confirm."""
+        return self.passed and self.evidence != Evidence.MET
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "passed": self.passed,
+            "evidence": self.evidence,
+            "strict": self.strict,
+            "tpr": self.tpr.as_json(),
+            "tnr": self.tnr.as_json(),
+        }

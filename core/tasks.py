@@ -1,0 +1,9 @@
+from celery import shared_task
+
+from core.jobs.steps import take_turn
+
+
+@shared_task(name="firstfault.work")
+def work(job_id: int) -> None:
+    if take_turn(job_id):
+        work.delay(job_id)

@@ -1,0 +1,28 @@
+from django.contrib.auth.views import LoginView, LogoutView
+from django.urls import path
+
+from core.forms import SignInForm
+from core.views import accounts, jobs, providers, team
+
+urlpatterns = [
+    path(
+        "sign-in",
+        LoginView.as_view(form_class=SignInForm, template_name="core/sign_in.html"),
+        name="sign-in",
+    ),
+    path("sign-in/<str:token>", accounts.sign_in_link, name="sign-in-link"),
+    path("sign-out", LogoutView.as_view(), name="sign-out"),
+    path("join/<str:token>", accounts.invitation, name="invitation"),
+    path("account", accounts.account, name="account"),
+    path("settings", providers.model_settings, name="settings"),
+    path("settings/<slug:provider>", providers.save_provider, name="save-provider"),
+]
+
+project_patterns = [
+    path("team", team.team, name="team"),
+    path("team/<int:member_id>/role", team.change_role, name="change-role"),
+    path("team/invitations/<int:invitation_id>", team.withdraw_invitation, name="withdraw"),
+    path("jobs/<int:job_id>", jobs.job, name="job"),
+    path("jobs/<int:job_id>/cancel", jobs.cancel, name="cancel-job"),
+    path("jobs/<int:job_id>/resume", jobs.resume, name="resume-job"),
+]

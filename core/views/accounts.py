@@ -1,0 +1,46 @@
+from django.contrib import messages
+from django.contrib.auth import login, update_session_auth_hash
+from django.contrib.auth.decorators import login_not_required
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_GET
+
+from core import accounts
+from core.errors import NotFound
+from core.forms import AccountForm
+from core.models import User
+from core.web import UserRequest
+
+
+@login_not_required
+@require_GET
+def sign_in_link(request: HttpRequest, token: str) -> HttpResponse:
+    try:
+        login(request, accounts.redeem_sign_in_link(token))
+    except NotFound:
+        if not request.user.is_authenticated:
+            raise
+    return redirect("start")
+
+
+@login_not_required
+def invitation(request: HttpRequest, token: str) -> HttpResponse:
+    invitation = accounts.invitation_for(token)
+    known = request.user if isinstance(request.user, User) else None
+    form = AccountForm(User(), request.POST or None)
+    if request.method == "POST" and (known or form.is_valid()):
+        member = accounts.accept_invitation(token, known or form.edited_user())
+        login(request, member.user)
+        return redirect("home", member.project.slug)
+    return render(request, "core/invitation.html", {"invitation": invitation, "form": form})
+
+
+def account(request: UserRequest) -> HttpResponse:
+    form = AccountForm(User.objects.get(pk=request.user.pk), request.POST or None)
+    if form.is_valid():
+        user = form.edited_user()
+        accounts.save_account(user)
+        update_session_auth_hash(request, user)
+        messages.success(request, "Your account is saved.")
+        return redirect("start")
+    return render(request, "core/account.html", {"form": form})

@@ -1,0 +1,33 @@
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+from django_htmx.http import HttpResponseClientRefresh
+
+from core.jobs import control
+from core.models import Job
+from core.web import ProjectRequest, go
+
+
+def job(request: ProjectRequest, job_id: int) -> HttpResponse:
+    job = control.job_for(request.member, job_id)
+    if request.htmx and not job.is_running:
+        return HttpResponseClientRefresh()
+    if job.state == Job.State.DONE:
+        if summary := job.result.get("summary"):
+            messages.success(request, summary)
+        return redirect(job.result["url"])
+    context = {"job": job, "progress": control.progress_of(job)}
+    return render(request, "core/_progress.html" if request.htmx else "core/job.html", context)
+
+
+@require_POST
+def cancel(request: ProjectRequest, job_id: int) -> HttpResponse:
+    control.cancel_job(request.member, job_id)
+    return go(request, "job", job_id)
+
+
+@require_POST
+def resume(request: ProjectRequest, job_id: int) -> HttpResponse:
+    control.resume_job(request.member, job_id)
+    return go(request, "job", job_id)

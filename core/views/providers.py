@@ -1,0 +1,42 @@
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from core.errors import FirstfaultError, NotFound
+from core.forms import DefaultModelForm, ProviderForm
+from core.llm import config
+from core.llm.calls import try_model
+from core.web import UserRequest, cleaned
+
+
+def model_settings(request: UserRequest) -> HttpResponse:
+    providers = [
+        (status, ProviderForm(prefix=status.name, initial={"base_url": status.base_url}))
+        for status in config.provider_statuses(request.user)
+    ]
+    form = DefaultModelForm(request.POST or None, initial={"model": config.default_model()})
+    if form.is_valid():
+        model = form.cleaned_data["model"]
+        config.save_default_model(request.user, model)
+        try:
+            if model and "test" in request.POST:
+                try_model(request.user, model)
+                messages.success(request, f"Saved. {model} answered, in the form asked for.")
+            else:
+                messages.success(request, "Saved." if model else "Saved, with no default model.")
+        except FirstfaultError as error:
+            messages.error(request, f"Saved, but the test failed. {error}")
+        return redirect("settings")
+    return render(request, "core/settings.html", {"providers": providers, "form": form})
+
+
+@require_POST
+def save_provider(request: UserRequest, provider: str) -> HttpResponse:
+    if provider not in config.PROVIDERS:
+        raise NotFound("There is no such provider.")
+    values = cleaned(ProviderForm(request.POST, prefix=provider))
+    api_key = "" if "remove" in request.POST else values["api_key"] or None
+    config.save_provider(request.user, provider, api_key=api_key, base_url=values["base_url"])
+    messages.success(request, "The key is removed." if api_key == "" else "Saved.")
+    return redirect("settings")

@@ -1,0 +1,36 @@
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_POST
+
+from core import accounts, projects
+from core.forms import RoleForm
+from core.models import Role
+from core.web import ProjectRequest, cleaned, go
+
+
+def team(request: ProjectRequest) -> HttpResponse:
+    member, link = request.member, None
+    if request.method == "POST":
+        path = accounts.new_invitation_path(member, cleaned(RoleForm(request.POST))["role"])
+        link = request.build_absolute_uri(path)
+    context = {
+        "members": projects.members_of(member),
+        "invitations": accounts.open_invitations(member) if member.is_owner else [],
+        "roles": Role,
+        "link": link,
+    }
+    return render(request, "core/team.html", context)
+
+
+@require_POST
+def change_role(request: ProjectRequest, member_id: int) -> HttpResponse:
+    projects.change_role(request.member, member_id, cleaned(RoleForm(request.POST))["role"])
+    messages.success(request, "The role is changed.")
+    return go(request, "team")
+
+
+@require_POST
+def withdraw_invitation(request: ProjectRequest, invitation_id: int) -> HttpResponse:
+    accounts.withdraw_invitation(request.member, invitation_id)
+    return go(request, "team")

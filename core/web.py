@@ -1,0 +1,93 @@
+"""What every view shares: who is asking, in which project, and how a refusal is shown."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect, JsonResponse
+from django.shortcuts import render
+from django.urls import reverse
+from django.utils.deprecation import MiddlewareMixin
+from django.utils.http import url_has_allowed_host_and_scheme
+from django_htmx.middleware import HtmxDetails
+
+from core.errors import BadInput, Conflict, FirstfaultError, Forbidden, NotFound
+from core.models import Member, User
+from core.projects import membership
+
+CONTENT_SECURITY_POLICY = (
+    "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; "
+    "form-action 'self'; frame-ancestors 'none'"
+)
+STATUS = {Forbidden: 403, NotFound: 404, Conflict: 409, BadInput: 400}
+
+
+class UserRequest(HttpRequest):
+    user: User
+    htmx: HtmxDetails
+
+
+class ProjectRequest(UserRequest):
+    member: Member
+
+
+class ProjectMiddleware(MiddlewareMixin):
+    """Turns a URL's `project` into `request.member`, so that no view can forget to."""
+
+    def process_view(
+        self, request: ProjectRequest, view: Callable[..., Any], args: Any, kwargs: dict[str, Any]
+    ) -> HttpResponse | None:
+        if "project" in kwargs:
+            try:
+                request.member = membership(request.user, kwargs.pop("project"))
+            except NotFound as error:
+                return self.process_exception(request, error)
+        return None
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if not isinstance(error, FirstfaultError):
+            return None
+        status = status_of(error)
+        if wants_json(request):
+            return JsonResponse({"error": str(error)}, status=status)
+        if request.method == "POST" and status in (400, 409) and (page := _came_from(request)):
+            messages.error(request, str(error))
+            return HttpResponseRedirect(page)
+        return render(request, "error.html", {"error": error, "status": status}, status=status)
+
+    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
+        response.headers.setdefault("Content-Security-Policy", CONTENT_SECURITY_POLICY)
+        return response
+
+
+def status_of(error: FirstfaultError) -> int:
+    return next((status for kind, status in STATUS.items() if isinstance(error, kind)), 502)
+
+
+def wants_json(request: HttpRequest) -> bool:
+    return request.headers.get("Accept") == "application/json"
+
+
+def go(request: ProjectRequest, name: str, *args: Any, **extras: Any) -> HttpResponseRedirect:
+    """Redirect to a page of the request's project, with `reverse`'s `query` and `fragment`."""
+    return HttpResponseRedirect(reverse(name, args=[request.member.project.slug, *args], **extras))
+
+
+def back(request: ProjectRequest, fallback: str) -> HttpResponseRedirect:
+    page = _came_from(request)
+    return HttpResponseRedirect(page) if page else go(request, fallback)
+
+
+def cleaned(form: forms.BaseForm) -> dict[str, Any]:
+    """The values of a form that has no page of its own to show its errors on."""
+    if not form.is_valid():
+        name, problems = next(iter(form.errors.items()))
+        label = f"{form[name].label}: " if name in form.fields else ""
+        raise BadInput(f"{label}{problems[0]}")
+    return form.cleaned_data
+
+
+def _came_from(request: HttpRequest) -> str | None:
+    referrer = request.headers.get("Referer", "")
+    return referrer if url_has_allowed_host_and_scheme(referrer, {request.get_host()}) else None

@@ -1,0 +1,53 @@
+"""Commands for failure modes."""
+
+import click
+
+from firstfault.cli.shared import acting_in, json_option, project_option, say, show, wait_for
+
+
+@click.command()
+@click.option("--model", metavar="M", help="anthropic:MODEL or openai:MODEL; none to use no model.")
+@click.option("--groups", type=click.IntRange(1, 100), metavar="K", help="How many to aim for.")
+@click.option("--accept", is_flag=True, help="Make every group a failure mode.")
+@project_option
+@json_option
+def cluster(
+    model: str | None, groups: int | None, accept: bool, project: str | None, as_json: bool
+) -> None:
+    """Suggest groups of the unsorted notes.
+
+    Uses the default model if one is set up, and otherwise groups the notes by their wording.
+    """
+    lead = acting_in(project)
+    from annotate.notes import notes_of
+    from core.llm.config import usable_default_model
+    from core.llm.messages import ModelName
+    from firstfault.cli.reports import groups_report
+    from taxonomy.proposals import accept_all_groups, start_grouping, unsorted_notes
+
+    unsorted = unsorted_notes(lead)
+    if not unsorted.count and notes_of(lead).exists():
+        show(as_json, unsorted.as_json(), "No note is waiting to be sorted.")
+        return
+    chosen = usable_default_model() if model is None else None
+    if model and model != "none":
+        chosen = ModelName.parse(model)
+    wait_for(start_grouping(lead, chosen, groups))
+    unsorted = unsorted_notes(lead)
+    if accept:
+        accept_all_groups(lead)
+    show(as_json, unsorted.as_json(), groups_report(unsorted))
+    say("Accepted as failure modes." if accept else "Accept them in the app, or with --accept.")
+
+
+@click.command()
+@project_option
+@json_option
+def modes(project: str | None, as_json: bool) -> None:
+    """List the failure modes, the most frequent first."""
+    lead = acting_in(project)
+    from firstfault.cli.reports import modes_report
+    from taxonomy.counts import tally
+
+    counts = tally(lead)
+    show(as_json, counts.as_json(), modes_report(counts))

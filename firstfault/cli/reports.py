@@ -1,0 +1,68 @@
+"""Results as text for a terminal."""
+
+from calibration import explain
+from calibration.results import Comparison, Result
+from calibration.score import Score
+from core.text import counted
+from taxonomy.counts import Tally
+from taxonomy.proposals import Unsorted
+
+SHOWN_NOTES = 3
+LINE = 100
+
+
+def modes_report(tally: Tally) -> str:
+    rows = [(f"{count.mode.code} {count.mode.name}", count.rate) for count in tally.modes]
+    rows += [("Not sorted yet", tally.unsorted), ("Nothing wrong", tally.fine)]
+    width = max(len(name) for name, _ in rows)
+    lines = [f"{name:<{width}}  {rate}" for name, rate in rows if rate.total]
+    return "\n".join([*lines, tally.population])
+
+
+def groups_report(unsorted: Unsorted) -> str:
+    model = unsorted.proposal and unsorted.proposal.model
+    lines = [f"Grouped by {model}." if model else "Grouped by wording alone, with no model."]
+    for suggestion in unsorted.suggestions:
+        lines += ["", f"{suggestion.group.name} ({counted(len(suggestion.notes), 'note')})"]
+        lines += [f"  - {_one_line(note.text)}" for note in suggestion.notes[:SHOWN_NOTES]]
+    if unsorted.rest:
+        lines += ["", f"{counted(len(unsorted.rest), 'note')} in no group."]
+    return "\n".join(lines)
+
+
+def result_report(result: Result) -> str:
+    run, score = result.measurement, result.score
+    lines = [
+        f"{run.version} on the {run.pile} pile: {explain.standing(result.gate).lower()}.",
+        f"  Real failures caught (TPR)  {score.tpr}",
+        f"  Good traces passed (TNR)    {score.tnr}",
+        "",
+        "                 judge: FAIL  judge: PASS  error",
+        f"  labelled fail  {score.tp:>11}  {score.fn:>11}  {score.error_on_fail:>5}",
+        f"  labelled pass  {score.fp:>11}  {score.tn:>11}  {score.error_on_pass:>5}",
+        "",
+        *(f"  {line}" for line in explain.evidence(result.gate) + explain.caveats(result)),
+    ]
+    if run.calls_made or run.calls_cached:
+        lines.append(f"  Model calls: {run.calls_made} made, {run.calls_cached} read back.")
+    return "\n".join(lines)
+
+
+def slices_report(field: str, slices: dict[str, Score]) -> str:
+    return "\n".join(
+        f"{field} = {value}: TPR {score.tpr}; TNR {score.tnr}" for value, score in slices.items()
+    )
+
+
+def disagreement_report(each: Comparison) -> str:
+    lines = [
+        each.label.label.trace.external_id,
+        f"  Labelled {each.label.verdict}. {each.label.reason}".rstrip(),
+        f"  Judged {each.verdict.outcome}. {each.verdict.critique}".rstrip(),
+    ]
+    return "\n".join(lines + ([f'  Quote: "{each.verdict.quote}"'] if each.verdict.quote else []))
+
+
+def _one_line(text: str) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= LINE else line[: LINE - 1] + "…"

@@ -1,0 +1,124 @@
+"""Commands that run the app."""
+
+import signal
+import threading
+import webbrowser
+from typing import Any
+
+import click
+
+from core.errors import BadInput, CouldNotFinish
+from firstfault.cli.shared import json_option, say, show
+from firstfault.startup import prepare
+
+DEFAULT_PORT = 8000
+WEB_THREADS = 8
+LARGEST_UPLOAD = 2 * 1024**3
+
+
+@click.command()
+@click.option("--demo", is_flag=True, help="Load the demo project first.")
+@click.option("--host", default="127.0.0.1", show_default=True)
+@click.option("--port", type=click.IntRange(0, 65535), help="[default: 8000, or a free one]")
+@click.option("--no-browser", is_flag=True, help="Only print the sign-in link.")
+def serve(demo: bool, host: str, port: int | None, no_browser: bool) -> None:
+    """Start the app and print a sign-in link."""
+    prepare()
+    from django.conf import settings
+
+    from core.accounts import local_owner, new_sign_in_path
+    from firstfault.demo import load_demo
+
+    server = _listen(host, port)
+    if demo:
+        load_demo(local_owner())
+    shown_host = "127.0.0.1" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+    bound_port = getattr(server, "effective_port", None) or server.effective_listen[0][1]
+    address = settings.PUBLIC_URL or f"http://{shown_host}:{bound_port}"
+    (settings.HOME / "address").write_text(address, encoding="utf-8")  # for `login`
+
+    link = address + new_sign_in_path(local_owner())
+    say(f"Firstfault is running, with its data in {settings.HOME}. Stop it with Ctrl+C.")
+    say("This link signs you in, once:")
+    click.echo(link)
+    if not no_browser:
+        threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    server.run()
+
+
+def _listen(host: str, port: int | None) -> Any:
+    from waitress.server import create_server
+
+    from firstfault.wsgi import application
+
+    for candidate in [DEFAULT_PORT, 0] if port is None else [port]:
+        try:
+            return create_server(
+                application,
+                host=host,
+                port=candidate,
+                threads=WEB_THREADS,
+                max_request_body_size=LARGEST_UPLOAD,
+            )
+        except (OSError, ValueError) as error:
+            problem = error
+    raise CouldNotFinish(
+        f"Cannot listen on {host}:{port} ({problem}). Try another --port or --host."
+    )
+
+
+@click.command()
+@json_option
+def demo(as_json: bool) -> None:
+    """Load the demo project and print its report."""
+    prepare()
+    from calibration.questions import questions_of
+    from calibration.scoreboard import scoreboard
+    from core.accounts import local_owner
+    from firstfault.cli.reports import modes_report, result_report
+    from firstfault.demo import load_demo
+    from taxonomy.counts import tally
+
+    lead = load_demo(local_owner())
+    counts = tally(lead)
+    entries = [entry for question in questions_of(lead) for entry in scoreboard(lead, question)]
+    results = [entry.sealed for entry in entries if entry.sealed]
+    data = {"project": lead.project.slug, "judges": [result.as_json() for result in results]}
+    sections = [
+        f"{lead.project.name}: invented drafts, with notes and labels written by a model.",
+        modes_report(counts),
+        *map(result_report, results),
+        "Run `firstfault` to read the drafts yourself.",
+    ]
+    show(as_json, data | counts.as_json(), "\n\n".join(sections))
+
+
+@click.command()
+def login() -> None:
+    """Print a new one-time sign-in link for the owner."""
+    prepare()
+    from django.conf import settings
+
+    from core.accounts import local_owner, new_sign_in_path
+
+    last = settings.HOME / "address"
+    served = last.read_text("utf-8") if last.exists() else f"http://127.0.0.1:{DEFAULT_PORT}"
+    click.echo((settings.PUBLIC_URL or served) + new_sign_in_path(local_owner()))
+
+
+@click.command()
+def worker() -> None:
+    """Run jobs from Redis, for a team's server."""
+    prepare()
+    from django.conf import settings
+
+    from firstfault.worker import run_worker
+
+    if not settings.REDIS_URL:
+        raise BadInput(
+            "A separate worker needs FIRSTFAULT_REDIS_URL. Without Redis, `firstfault serve` and "
+            "each command run their own jobs."
+        )
+    say(f"Working on {settings.CONCURRENCY} threads. Stop with Ctrl+C.")
+    run_worker()

@@ -1,0 +1,114 @@
+"""What every command shares: its project, its output, and waiting for a job."""
+
+import json
+import re
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from core.errors import BadInput, CouldNotFinish
+from firstfault.startup import prepare
+
+if TYPE_CHECKING:
+    from core.models import Job, Member
+
+GATE_NOT_MET, BAD_INPUT, COULD_NOT_FINISH = 1, 2, 3
+DEFAULT_PROJECT = "default"
+
+project_option = click.option(
+    "-p", "--project", metavar="PROJECT", help="Needed once there is more than one."
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+question_option = click.option("-q", "--question", required=True, metavar="QUESTION")
+
+# A trace's text must not be able to move the cursor or retitle the window.
+_TERMINAL_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def show(as_json: bool, data: Any, text: str) -> None:
+    click.echo(json.dumps(data, indent=2) if as_json else _TERMINAL_CONTROLS.sub("", text))
+
+
+def say(text: str) -> None:
+    click.echo(_TERMINAL_CONTROLS.sub("", text), err=True)
+
+
+def acting_in(project: str | None) -> "Member":
+    """The local owner, in the project named, or else in the only one (the demo aside)."""
+    members = _memberships()
+    if member := _pick(members, project):
+        return member
+    if not members:
+        raise BadInput("There is no project yet. `firstfault import FILE` creates one.")
+    problem = f'There is no project "{project}".' if project else "There are several projects."
+    raise BadInput(f"{problem} Pick one with -p: {', '.join(m.project.slug for m in members)}.")
+
+
+@contextmanager
+def importing_into(project: str | None) -> Iterator["Member"]:
+    """Like `acting_in`, but a new name creates the project, provided that traces come in."""
+    own = [member for member in _memberships() if project or not member.project.is_demo]
+    if _pick(own, project) or (own and not project):
+        yield acting_in(project)
+        return
+
+    from core.accounts import local_owner
+    from core.projects import create_project
+    from traces.models import Import
+
+    name = project or DEFAULT_PROJECT
+    is_slug = re.fullmatch(r"[\w-]{1,50}", name, re.ASCII)
+    member = create_project(local_owner(), name, slug=name if is_slug else "")
+    try:
+        yield member
+    finally:
+        if not Import.objects.filter(project=member.project).exists():
+            member.project.delete()
+
+
+def wait_for(job: "Job") -> "Job":
+    """Show the job's progress until it ends. Without Redis, this process is its worker."""
+    from core.jobs.control import cancel_job, progress_of
+    from firstfault.worker import start_embedded_worker
+
+    start_embedded_worker(adopt=False)
+    said, said_at = "", 0.0
+    try:
+        while job.is_running:
+            if time.monotonic() - said_at > 2:
+                status = f"{job.title}: {progress_of(job).percent}%"
+                if job.is_stalled:
+                    status += ". No worker is running; start `firstfault worker`."
+                elif job.is_paused:
+                    status += f". {job.message} Trying again shortly."
+                if status != said:
+                    say(status)
+                said, said_at = status, time.monotonic()
+            time.sleep(0.05)
+            job.refresh_from_db(fields=["state", "message", "result", "seen_at", "paused_until"])
+    except KeyboardInterrupt:
+        cancel_job(job.started_by, job.pk)
+        raise
+    if job.state != job.State.DONE:
+        reason = job.message or "It was cancelled."
+        raise CouldNotFinish(f"{job.title} stopped. {reason}\nRun the command again to go on.")
+    return job
+
+
+def _memberships() -> list["Member"]:
+    prepare()
+    from core.accounts import local_owner
+    from core.projects import memberships_of
+
+    return list(memberships_of(local_owner()))
+
+
+def _pick(members: list["Member"], project: str | None) -> "Member | None":
+    if project:
+        named = [m for m in members if m.project.slug == project]
+        return next(iter(named or [m for m in members if m.project.name == project]), None)
+    candidates = [member for member in members if not member.project.is_demo] or members
+    return candidates[0] if len(candidates) == 1 else None

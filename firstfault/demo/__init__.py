@@ -1,0 +1,51 @@
+"""The demo project: invented drafts, model-written notes and labels, and two real checks."""
+
+import io
+from pathlib import Path
+
+from django.db import transaction
+
+from calibration.evaluators import add_check
+from calibration.importing import import_labels
+from calibration.models import Pile
+from calibration.piles import split_piles
+from calibration.questions import create_question
+from calibration.runs import start_calibration
+from core.jobs.steps import take_turn
+from core.models import Member, User
+from core.projects import create_project, memberships_of
+from taxonomy.importing import import_sorted_notes
+from taxonomy.modes import mode_named
+from traces.importers.files import read_traces
+from traces.importers.reviews import read_labels, read_notes
+from traces.importers.rows import InputFile
+from traces.importing import import_traces
+
+DATA = Path(__file__).parent / "data"
+MODE = "Wrong amount for this customer"
+QUESTION = "Is every amount in the draft supported by the passage it cites, for this customer?"
+CHECKS = {"naive": "number_in_cited_passage", "better": "number_fits_customer"}
+
+
+@transaction.atomic
+def load_demo(owner: User) -> Member:
+    """Loads it once. Later calls find it with whatever the user has done in it since."""
+    if loaded := memberships_of(owner).filter(project__is_demo=True).first():
+        return loaded
+    lead = create_project(owner, "Support drafts (demo)", slug="demo", is_demo=True)
+    import_traces(lead, "Invented support drafts", read_traces(_file("traces.jsonl")))
+    import_sorted_notes(lead, read_notes(_file("notes.jsonl")))
+    question = create_question(lead, QUESTION, name="amounts", mode=mode_named(lead, MODE))
+    import_labels(lead, read_labels(_file("labels.jsonl")), question.name)
+    split_piles(lead, question)
+    for name, check in CHECKS.items():
+        version = add_check(lead, question, name, check)
+        for pile in Pile:
+            job = start_calibration(lead, version, pile)
+            while take_turn(job.pk):  # checks take no time, so no worker is waited for
+                pass
+    return lead
+
+
+def _file(name: str) -> InputFile:
+    return InputFile(name, io.BytesIO((DATA / name).read_bytes()))

@@ -1,0 +1,128 @@
+"""Everything a team has made, as records that import again."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from annotate.notes import notes_of
+from calibration.evaluators import versions_of
+from calibration.piles import labels_with_piles, sealed_ids
+from calibration.questions import questions_of
+from calibration.verdicts import visible_verdicts
+from core.errors import NotFound
+from core.models import AuditEntry, Member, Role
+from taxonomy.counts import tally
+from taxonomy.models import Placement
+from traces.importers.writing import write_records
+from traces.store import traces_of, with_content
+
+Records = Iterator[dict[str, Any]]
+
+CONTENT_TYPES = {
+    "jsonl": "application/jsonl",
+    "csv": "text/csv; charset=utf-8",
+    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+}
+
+
+@dataclass(frozen=True)
+class Export:
+    records: Callable[[Member], Records]
+    columns: str
+    summary: str
+
+
+def export(lead: Member, what: str, format: str = "jsonl") -> Iterator[bytes]:
+    lead.require(Role.LEAD)
+    if what not in EXPORTS or format not in CONTENT_TYPES:
+        raise NotFound("There is no such export.")
+    return write_records(EXPORTS[what].records(lead), EXPORTS[what].columns.split(), format)
+
+
+def _traces(lead: Member) -> Records:
+    for trace in with_content(traces_of(lead)).iterator(200):
+        yield trace.record.as_json()
+
+
+def _notes(lead: Member) -> Records:
+    placements = Placement.objects.filter(note__project=lead.project).select_related("mode")
+    modes = {placement.note_id: placement.mode for placement in placements}
+    for note in notes_of(lead).prefetch_related("history").iterator(500):
+        mode = modes.get(note.pk)
+        yield {
+            "trace_id": note.trace.external_id,
+            "note": note.text,
+            "outcome": note.outcome,
+            "author": note.author.name,
+            "author_kind": note.author.kind,
+            "mode": mode and mode.name,
+            "mode_definition": mode and mode.definition,
+            "failure_code": mode and mode.code,
+            "created_at": note.created_at,
+            "updated_at": note.updated_at,
+            "revisions": [
+                {"number": r.number, "note": r.text, "outcome": r.outcome, "at": r.created_at}
+                for r in sorted(note.history.all(), key=lambda revision: revision.pk)
+            ],
+        }
+
+
+def _modes(lead: Member) -> Records:
+    yield from tally(lead).as_json()["modes"]
+
+
+def _labels(lead: Member) -> Records:
+    for question in questions_of(lead):
+        if sealed_ids(question).exists():
+            AuditEntry.log(lead, "export_sealed_labels", question.name)
+        for label, pile in labels_with_piles(question):
+            yield {
+                "trace_id": label.trace.external_id,
+                "verdict": label.verdict,
+                "reason": label.reason,
+                "author": label.author.name,
+                "author_kind": label.author.kind,
+                "question": question.name,
+                "question_text": question.wording.text,
+                "pile": pile,
+                "created_at": label.created_at,
+            }
+
+
+def _verdicts(lead: Member) -> Records:
+    for version in versions_of(lead):
+        for verdict in visible_verdicts(lead, version).select_related("trace").iterator(500):
+            yield {
+                "trace_id": verdict.trace.external_id,
+                "judge": str(version),
+                "verdict": verdict.outcome,
+                "critique": verdict.critique,
+                "quote": verdict.quote or None,
+            }
+
+
+EXPORTS = {
+    "traces": Export(
+        _traces,
+        "id source created_at input output context citations messages expected sent error "
+        "metadata withheld",
+        "The latest revision of every trace.",
+    ),
+    "notes": Export(
+        _notes,
+        "trace_id note outcome author author_kind mode mode_definition failure_code created_at "
+        "updated_at revisions",
+        "With their authors, failure modes and earlier wordings.",
+    ),
+    "modes": Export(_modes, "code name definition status rate", "Failure modes with their counts."),
+    "labels": Export(
+        _labels,
+        "trace_id verdict reason author author_kind question question_text pile created_at",
+        "With their reasons and piles. An export of sealed labels is logged.",
+    ),
+    "verdicts": Export(
+        _verdicts,
+        "trace_id judge verdict critique quote",
+        "Every judge's, except on a sealed pile that has not been revealed.",
+    ),
+}

@@ -1,0 +1,68 @@
+from django.contrib.auth.decorators import login_not_required
+from django.db import DatabaseError, connection
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from calibration.questions import questions_of
+from calibration.scoreboard import scoreboard
+from core.forms import Form, TextField
+from core.jobs.control import jobs_of
+from core.models import Job
+from core.projects import create_project, memberships_of
+from core.web import ProjectRequest, UserRequest, cleaned
+from firstfault.demo import load_demo
+from firstfault.overview import next_step
+from taxonomy.counts import tally
+from traces.store import traces_of
+
+
+class ProjectForm(Form):
+    name = TextField(label="Project name", max_length=150)
+
+
+@login_not_required
+def health(request: HttpRequest) -> HttpResponse:
+    try:
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT 1")
+    except DatabaseError:
+        return JsonResponse({"status": "database unreachable"}, status=503)
+    return JsonResponse({"status": "ok"})
+
+
+def start(request: UserRequest) -> HttpResponse:
+    memberships = list(memberships_of(request.user))
+    if len(memberships) == 1:
+        return redirect("home", memberships[0].project.slug)
+    return projects(request)
+
+
+def projects(request: UserRequest) -> HttpResponse:
+    if request.method == "POST":
+        owner = create_project(request.user, cleaned(ProjectForm(request.POST))["name"])
+        return redirect("home", owner.project.slug)
+    memberships = list(memberships_of(request.user))
+    context = {
+        "memberships": memberships,
+        "has_demo": any(member.project.is_demo for member in memberships),
+        "form": ProjectForm(),
+    }
+    return render(request, "firstfault/projects.html", context)
+
+
+@require_POST
+def demo(request: UserRequest) -> HttpResponse:
+    return redirect("home", load_demo(request.user).project.slug)
+
+
+def home(request: ProjectRequest) -> HttpResponse:
+    member = request.member
+    context = {"next": next_step(member), "traces": traces_of(member).count()}
+    if member.is_lead:
+        context |= {
+            "tally": tally(member),
+            "entries": [entry for q in questions_of(member) for entry in scoreboard(member, q)],
+            "jobs": jobs_of(member).filter(state=Job.State.RUNNING),
+        }
+    return render(request, "firstfault/home.html", context)

@@ -1,0 +1,25 @@
+// Pointing at a citation or a number lights up its place in the passages.
+
+function placesOf(target) {
+  const trace = target.closest?.(".trace");
+  const cite = trace && target.closest("[data-cites]");
+  if (cite) return [trace.querySelector(`#passage-${cite.dataset.cites}`)];
+  const number = trace && target.closest("[data-number]");
+  return number ? [...trace.querySelectorAll(`[data-number="${number.dataset.number}"]`)] : [];
+}
+
+function light({ target }) {
+  for (const lit of document.querySelectorAll(".trace .lit")) lit.classList.remove("lit");
+  const places = placesOf(target);
+  for (const place of places) place.classList.add("lit");
+
+  // Only a pane of its own may scroll: on a phone, the answer would slide away under the finger.
+  const first = places.find((place) => place.closest(".evidence"));
+  const pane = first?.closest(".evidence");
+  if (pane && !pane.contains(target) && pane.scrollHeight > pane.clientHeight) {
+    first.scrollIntoView({ block: "nearest" });
+  }
+}
+
+document.addEventListener("pointerover", light);
+document.addEventListener("focusin", light);

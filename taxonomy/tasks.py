@@ -1,0 +1,4 @@
+from core.jobs.kinds import register
+from taxonomy.proposals import GROUPING
+
+register(GROUPING)

@@ -1,0 +1,1 @@
+"""How a trace is drawn on a page."""

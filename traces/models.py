@@ -1,0 +1,94 @@
+import json
+from datetime import datetime
+from functools import cached_property
+
+from django.db import models
+from django.utils import timezone
+
+from core.models import Member, Project
+from core.models.fields import FreeText
+from traces.record import TraceRecord
+
+
+class Import(models.Model):
+    """One file or table as it came in. Its traces stay hidden until all of them are written."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
+    imported_by = models.ForeignKey(Member, models.RESTRICT, related_name="+")
+    name = FreeText()
+    added = models.PositiveIntegerField(default=0)
+    revised = models.PositiveIntegerField(default=0)
+    seen_at = models.DateTimeField(default=timezone.now)
+    published_at = models.DateTimeField(null=True)
+
+
+class Trace(models.Model):
+    """One revision of a trace, never edited. Kept small, so that lists and filters scan little."""
+
+    class State(models.IntegerChoices):
+        HIDDEN = 0
+        CURRENT = 1
+        REPLACED = 2  # earlier notes and labels stay on the revision their author saw
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
+    origin = models.ForeignKey(Import, models.RESTRICT, related_name="traces")
+    state = models.PositiveSmallIntegerField(choices=State, default=State.HIDDEN)
+    external_id = models.CharField(max_length=255)
+    digest = models.CharField(max_length=32)
+    source = FreeText(blank=True)
+    created_at = models.DateTimeField(null=True)
+    preview = FreeText(blank=True)
+    metadata = models.JSONField(default=dict)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["project", "state", "id"], name="traces_in_order"),
+            models.Index(fields=["project", "external_id"], name="traces_by_id"),
+        ]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["project", "external_id"],
+                condition=models.Q(state=1),
+                name="one_current_revision",
+            )
+        ]
+
+    @cached_property
+    def record(self) -> TraceRecord:
+        fields = json.loads(self.body.content)
+        if fields["created_at"]:
+            fields["created_at"] = datetime.fromisoformat(fields["created_at"])
+        return TraceRecord(**fields)
+
+
+class TraceBody(models.Model):
+    """Both columns are JSON kept as text, since JSONB reorders keys and refuses NUL."""
+
+    trace = models.OneToOneField(Trace, models.CASCADE, primary_key=True, related_name="body")
+    content = models.TextField()
+    raw = models.TextField()
+
+
+class Sample(models.Model):
+    """A frozen list of traces that remembers how it was drawn."""
+
+    class Method(models.TextChoices):
+        RANDOM = "random", "At random"
+        CONSECUTIVE = "consecutive", "In order"
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
+    method = models.CharField(max_length=20, choices=Method)
+    seed = models.PositiveBigIntegerField()
+    population = FreeText()  # what it was drawn from, in words
+    population_size = models.PositiveIntegerField()
+    created_at = models.DateTimeField(auto_now_add=True)
+
+
+class SampleItem(models.Model):
+    """In the order drawn, which is the order of their ids."""
+
+    sample = models.ForeignKey(Sample, models.CASCADE, related_name="items")
+    trace = models.ForeignKey(Trace, models.RESTRICT, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["sample", "trace"], name="sampled_once")]
