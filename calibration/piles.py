@@ -38,6 +38,10 @@ class PileCounts:
     def labels(self) -> Counter[str]:
         return self.build + self.sealed + self.waiting
 
+    @property
+    def sizes(self) -> dict[str, int]:
+        return {name: sum(answers.values()) for name, answers in self.as_json().items()}
+
     def as_json(self) -> dict[str, dict[str, int]]:
         piles = {"build": self.build, "sealed": self.sealed, "waiting": self.waiting}
         return {name: {"pass": n["pass"], "fail": n["fail"]} for name, n in piles.items()}

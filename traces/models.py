@@ -83,6 +83,15 @@ class Sample(models.Model):
     population_size = models.PositiveIntegerField()
     created_at = models.DateTimeField(auto_now_add=True)
 
+    def __str__(self) -> str:
+        drawn = f"{self.items.count():,} of {self.population_size:,} {self.population}"
+        return f"{drawn}, {self.get_method_display().lower()}"
+
+    @property
+    def is_fair(self) -> bool:
+        """Whether a rate in it speaks for its population."""
+        return self.method == self.Method.RANDOM or self.items.count() == self.population_size
+
 
 class SampleItem(models.Model):
     """In the order drawn, which is the order of their ids."""

@@ -7,8 +7,18 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from core.errors import BadInput
+from core.lookup import one
 from core.models import Member, Role
 from traces.models import Sample, SampleItem, Trace
+
+
+def samples_of(lead: Member) -> QuerySet[Sample]:
+    lead.require(Role.LEAD)
+    return Sample.objects.filter(project=lead.project).order_by("-pk")
+
+
+def sample_for(lead: Member, sample_id: int | str) -> Sample:
+    return one(samples_of(lead), "such sample", pk=sample_id)
 
 
 @transaction.atomic
