@@ -50,6 +50,7 @@ MIDDLEWARE = [
 ]
 ROOT_URLCONF = "firstfault.urls"
 WSGI_APPLICATION = "firstfault.wsgi.application"
+TEST_RUNNER = "tests.runner.PytestRunner"
 
 TEMPLATES = [
     {

@@ -1,0 +1,61 @@
+# Put POSTGRES_PASSWORD (letters and digits) in a file `.env` here, then run `docker compose up`.
+name: firstfault
+
+x-app: &app
+  build: .
+  restart: unless-stopped
+  volumes:
+    - data:/data  # the secret key, provider keys and uploads, which web and workers share
+  environment:
+    FIRSTFAULT_DATABASE_URL: postgresql://firstfault:${POSTGRES_PASSWORD:?put POSTGRES_PASSWORD in .env}@postgres/firstfault
+    FIRSTFAULT_REDIS_URL: redis://redis:6379/0
+    FIRSTFAULT_URL:
+    FIRSTFAULT_MODEL:
+    FIRSTFAULT_CONCURRENCY:
+    ANTHROPIC_API_KEY:
+    ANTHROPIC_BASE_URL:
+    OPENAI_API_KEY:
+    OPENAI_BASE_URL:
+
+services:
+  web:
+    <<: *app
+    ports:
+      - ${FIRSTFAULT_BIND:-127.0.0.1:8000}:8000
+    depends_on:
+      postgres: { condition: service_healthy }
+      redis: { condition: service_healthy }
+    healthcheck:
+      test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8000/healthz')"]
+      interval: 10s
+      start_period: 60s
+
+  worker:
+    <<: *app
+    command: worker
+    depends_on:
+      web: { condition: service_healthy }  # by then it has run the migrations
+
+  postgres:
+    image: postgres:17
+    restart: unless-stopped
+    environment:
+      POSTGRES_USER: firstfault
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?put POSTGRES_PASSWORD in .env}
+    volumes:
+      - postgres:/var/lib/postgresql/data
+    healthcheck:
+      test: [CMD, pg_isready, -h, 127.0.0.1, -U, firstfault]
+      interval: 5s
+
+  redis:
+    image: redis:8
+    restart: unless-stopped
+    command: [redis-server, --save, ""]  # jobs live in PostgreSQL; Redis only wakes workers
+    healthcheck:
+      test: [CMD, redis-cli, ping]
+      interval: 5s
+
+volumes:
+  data:
+  postgres:

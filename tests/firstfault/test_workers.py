@@ -1,0 +1,99 @@
+"""Real processes: the server, commands, and workers on Redis."""
+
+import signal
+import subprocess
+import threading
+import urllib.request
+
+import pytest
+
+from tests.services import wait_until
+from tests.team import WEEKS_LABELS, draft
+
+REPLY = {"critique": "Checked.", "quote": None, "verdict": "PASS"}
+
+
+def add_judge(installation):
+    run, write = installation.run, installation.write
+    (installation.folder / "prompt.txt").write_text("Is the amount right?")
+    labelled = [draft(n) | {"verdict": WEEKS_LABELS[n]["verdict"]} for n in range(120)]
+    run("import", write("drafts.jsonl", labelled), "--with-labels", "amounts")
+    run("piles", "split", "-q", "amounts")
+    run("judge", "add", "price", "-q", "amounts", "--prompt", "prompt.txt", "--model", "openai:m")
+
+
+@pytest.fixture
+def held_after_30(provider):
+    """The provider answers 30 calls, and keeps the next 8 waiting until the event is set."""
+    release, answers = threading.Event(), threading.Semaphore(30)
+
+    def script(call):
+        if not answers.acquire(blocking=False):
+            release.wait(120)
+        return REPLY
+
+    provider.script = script
+    yield release
+    release.set()
+
+
+def test_a_worker_on_redis_is_killed_and_another_finishes_without_paying_twice(
+    installation, postgres_url, redis_url, provider, held_after_30
+):
+    installation.env |= {"FIRSTFAULT_DATABASE_URL": postgres_url, "FIRSTFAULT_REDIS_URL": redis_url}
+    add_judge(installation)
+    worker = installation.start("worker")
+    installation.env["OPENAI_API_KEY"] = "wrong, so only a worker can be making the calls"
+    calibration = installation.start("calibrate", "price", stderr=subprocess.PIPE)
+
+    wait_until(lambda: len(provider.calls) == 38, "all eight threads to be waiting")
+    worker.kill()
+    held_after_30.set()
+    assert any("No worker is running" in line for line in calibration.stderr)
+    del installation.env["OPENAI_API_KEY"]
+    installation.start("worker")
+
+    assert calibration.wait(120) == 1
+    assert "55 of 55" in calibration.stdout.read()
+    assert len(provider.calls) == 88  # only the eight that the kill cut off were asked again
+
+
+def test_a_server_leaves_a_commands_job_alone_until_the_command_dies(
+    installation, provider, held_after_30
+):
+    add_judge(installation)
+    installation.serve()
+    calibration = installation.start("calibrate", "price")
+    wait_until(lambda: len(provider.calls) == 38, "all eight threads to be waiting")
+
+    calibration.kill()
+    held_after_30.set()
+    wait_until(lambda: len(provider.calls) == 88, "the server to finish the run")
+
+    result = installation.run("calibrate", "price", "--json", status=1)
+    assert (result["tnr"]["hits"], len(provider.calls)) == (55, 88)
+
+
+def test_ctrl_c_keeps_the_calls_in_flight_and_ends_quietly(installation, provider, held_after_30):
+    add_judge(installation)
+    calibration = installation.start("calibrate", "price", stderr=subprocess.PIPE)
+    wait_until(lambda: len(provider.calls) == 38, "all eight threads to be waiting")
+
+    calibration.send_signal(signal.SIGINT)
+    assert any("Interrupted" in line for line in calibration.stderr)
+    held_after_30.set()
+
+    assert (calibration.wait(60), calibration.stderr.read()) == (3, "")
+    result = installation.run("calibrate", "price", "--json", status=1)
+    assert result["calls"] == {"made": 42, "cached": 38}
+
+
+def test_first_commands_may_start_together_and_the_server_stops_cleanly(installation):
+    others = [installation.start("login") for _ in range(2)]
+    installation.serve()
+
+    assert [other.wait(120) for other in others] == [0, 0]
+    assert urllib.request.urlopen(f"{installation.url}/healthz").status == 200
+    assert installation.run("login").startswith(f"{installation.url}/sign-in/")
+    installation.server.terminate()
+    assert installation.server.wait(30) == 0
