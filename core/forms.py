@@ -109,3 +109,9 @@ class DefaultModelForm(Form):
         required=False,
         help_text="Groups your notes, and is suggested for new judges.",
     )
+
+
+class PriceForm(Form):
+    model = ModelField()
+    input = forms.DecimalField(label="Input", min_value=0, max_value=10_000, decimal_places=6)
+    output = forms.DecimalField(label="Output", min_value=0, max_value=10_000, decimal_places=6)

@@ -10,6 +10,7 @@ from pydantic import BaseModel, ValidationError
 from core.errors import CouldNotFinish
 from core.llm.config import require_endpoint
 from core.llm.messages import ModelName, Request
+from core.llm.prices import cost_of
 from core.llm.providers import send
 from core.models import ModelCall, Project, User
 from core.projects import require_installation_owner
@@ -43,6 +44,7 @@ def ask(project: Project, request: Request) -> tuple[ModelCall, bool]:
             "problem": reply.problem,
             "input_tokens": reply.input_tokens,
             "output_tokens": reply.output_tokens,
+            "cost": cost_of(request.model, reply.input_tokens, reply.output_tokens),
         },
     )
     return call, True

@@ -3,6 +3,7 @@
 import json
 import os
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any
 
 from core.errors import BadInput
@@ -24,6 +25,14 @@ class ProviderStatus:
     has_key: bool
     base_url: str
     from_environment: bool
+
+
+@dataclass(frozen=True)
+class Price:
+    """US dollars for a million tokens."""
+
+    input: Decimal
+    output: Decimal
 
 
 def endpoint_of(provider: str) -> Endpoint | None:
@@ -77,6 +86,22 @@ def save_provider(owner: User, provider: str, *, api_key: str | None, base_url: 
 def save_default_model(owner: User, model: ModelName | None) -> None:
     require_installation_owner(owner)
     write_secret(SECRET, json.dumps(_saved() | {"default_model": str(model or "")}))
+
+
+def own_prices() -> dict[ModelName, Price]:
+    prices = _saved().get("prices", {})
+    return {ModelName.parse(name): Price(*map(Decimal, pair)) for name, pair in prices.items()}
+
+
+def save_price(owner: User, model: ModelName, price: Price | None) -> None:
+    """None goes back to the list price."""
+    require_installation_owner(owner)
+    saved = _saved()
+    prices = saved.setdefault("prices", {})
+    prices.pop(str(model), None)
+    if price:
+        prices[str(model)] = [str(price.input), str(price.output)]
+    write_secret(SECRET, json.dumps(saved))
 
 
 def _environment(provider: str) -> dict[str, str]:

@@ -16,6 +16,7 @@ class ModelCall(models.Model):
     problem = FreeText(blank=True)  # why the reply is unusable: cut off, refused, empty
     input_tokens = models.PositiveIntegerField()
     output_tokens = models.PositiveIntegerField()
+    cost = models.DecimalField(max_digits=14, decimal_places=8, null=True)  # dollars, if known
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:

@@ -4,9 +4,10 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from core.errors import FirstfaultError, NotFound
-from core.forms import DefaultModelForm, ProviderForm
+from core.forms import DefaultModelForm, PriceForm, ProviderForm
 from core.llm import config
 from core.llm.calls import try_model
+from core.llm.messages import ModelName
 from core.web import UserRequest, cleaned
 
 
@@ -28,7 +29,24 @@ def model_settings(request: UserRequest) -> HttpResponse:
         except FirstfaultError as error:
             messages.error(request, f"Saved, but the test failed. {error}")
         return redirect("settings")
-    return render(request, "core/settings.html", {"providers": providers, "form": form})
+    context = {
+        "providers": providers,
+        "form": form,
+        "prices": config.own_prices(),
+        "price_form": PriceForm(prefix="price"),
+    }
+    return render(request, "core/settings.html", context)
+
+
+@require_POST
+def save_price(request: UserRequest) -> HttpResponse:
+    if "remove" in request.POST:
+        config.save_price(request.user, ModelName.parse(request.POST["remove"]), None)
+    else:
+        values = cleaned(PriceForm(request.POST, prefix="price"))
+        config.save_price(request.user, values.pop("model"), config.Price(**values))
+    messages.success(request, "Saved. Calls already made keep the cost they had.")
+    return redirect("settings")
 
 
 @require_POST
