@@ -3,6 +3,7 @@ from calibration.models.evaluators import (
     EvaluatorVersion,
     Measurement,
     Reveal,
+    Suggestion,
     Verdict,
 )
 from calibration.models.labels import (
@@ -28,6 +29,7 @@ __all__ = [
     "Question",
     "Reveal",
     "Split",
+    "Suggestion",
     "Verdict",
     "Wording",
 ]

@@ -22,13 +22,16 @@ class EvaluatorVersion(models.Model):
     class Kind(models.TextChoices):
         JUDGE = "judge", "Model judge"
         CHECK = "check", "Code check"
+        PIPELINE = "pipeline", "Pipeline"
         IMPORTED = "imported", "Imported verdicts"
+        COMMAND = "command", "Own command"
 
     evaluator = models.ForeignKey(Evaluator, models.CASCADE, related_name="versions")
     number = models.PositiveIntegerField()
     kind = models.CharField(max_length=10, choices=Kind)
-    # A judge's `prompt` and `model`, a check's `check` and `options`, or imported verdicts' `file`.
-    config = models.JSONField()
+    config = models.JSONField()  # all that is needed to run it; see `calibration.definitions`
+    # Set where a model proposed the text that `written_by` saved.
+    suggestion = models.ForeignKey("Suggestion", models.RESTRICT, null=True, related_name="+")
     written_by = models.ForeignKey(Member, models.RESTRICT, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
 
@@ -41,6 +44,16 @@ class EvaluatorVersion(models.Model):
         return f"{self.evaluator.name}@{self.number}"
 
 
+class Suggestion(models.Model):
+    """A model's proposal for a judge's next prompt. It runs nowhere until a person saves it."""
+
+    follows = models.ForeignKey(EvaluatorVersion, models.CASCADE, related_name="suggestions")
+    model = FreeText()
+    explanation = FreeText(blank=True)
+    prompt = FreeText()
+    created_at = models.DateTimeField(auto_now_add=True)
+
+
 class Verdict(models.Model):
     """One version's finding on one trace. It is made once, so a rerun cannot roll again."""
 
@@ -51,6 +64,9 @@ class Verdict(models.Model):
     outcome = models.CharField(max_length=20, choices=[(o.value, o.value) for o in Outcome])
     critique = FreeText(blank=True)
     quote = FreeText(blank=True)
+    quote_is_invented = models.BooleanField(default=False)  # it is not in the trace
+    in_scope = models.BooleanField(default=True)  # if not, it belongs in no denominator
+    parts = models.JSONField(default=dict)  # a pipeline's: the outcome of each part that ran
     call = models.ForeignKey(ModelCall, models.RESTRICT, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
 
@@ -72,6 +88,10 @@ class Measurement(models.Model):
     strict = models.BooleanField(default=False)
     calls_made = models.PositiveIntegerField(default=0)
     calls_cached = models.PositiveIntegerField(default=0)
+    # Of the calls made, in dollars. The cost is null where a model has no known price.
+    input_tokens = models.PositiveBigIntegerField(default=0)
+    output_tokens = models.PositiveBigIntegerField(default=0)
+    cost = models.DecimalField(max_digits=14, decimal_places=8, null=True, default=0)
     run_by = models.ForeignKey(Member, models.RESTRICT, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
 

@@ -41,7 +41,7 @@ def new_version(request: ProjectRequest, question_id: int) -> HttpResponse:
         "question": question,
         "form": form,
         "kind": kind,
-        "kinds": Kind,
+        "kinds": map(Kind, EVALUATOR_FORMS),
         "checks": CHECKS.values(),
         "has_model": model is not None,
     }

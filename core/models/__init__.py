@@ -1,15 +1,17 @@
 from core.models.audit import AuditEntry
-from core.models.calls import ModelCall
+from core.models.calls import Claim, ModelCall, Pace
 from core.models.jobs import Job, Step
 from core.models.people import Author, Invitation, Member, Project, Role, SignInLink, User
 
 __all__ = [
     "AuditEntry",
     "Author",
+    "Claim",
     "Invitation",
     "Job",
     "Member",
     "ModelCall",
+    "Pace",
     "Project",
     "Role",
     "SignInLink",

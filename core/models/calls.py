@@ -1,6 +1,7 @@
 from django.db import models
 
 from core.models.fields import FreeText
+from core.models.jobs import Job
 from core.models.people import Project
 
 
@@ -8,6 +9,7 @@ class ModelCall(models.Model):
     """A model's reply, kept under a hash of the whole request so that it is paid for once."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="+")
+    job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="calls")  # that paid
     request_hash = models.CharField(max_length=64)
     model = FreeText()
     system = FreeText()
@@ -23,3 +25,21 @@ class ModelCall(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["project", "request_hash"], name="one_call_per_request")
         ]
+
+
+class Claim(models.Model):
+    """A call in flight. Every worker counts these to keep within limits, and not to pay twice."""
+
+    provider = models.CharField(max_length=20)
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
+    job = models.ForeignKey(Job, models.CASCADE, null=True, related_name="+", db_index=False)
+    request_hash = models.CharField(max_length=64)
+    most_cost = models.DecimalField(max_digits=14, decimal_places=8, default=0)  # under a cap
+    leased_until = models.DateTimeField()
+
+
+class Pace(models.Model):
+    """When a provider may next be called. Claims on it are made under this row's lock."""
+
+    provider = models.CharField(max_length=20, primary_key=True)
+    next_call_at = models.DateTimeField(null=True)

@@ -35,6 +35,9 @@ class Job(models.Model):
     # Progress within a job of one long step. Other jobs count their steps.
     units_done = models.PositiveBigIntegerField(default=0)
     units_total = models.PositiveBigIntegerField(default=0)
+    # Dollars that its model calls may cost, and what they have cost since it started or resumed.
+    spending_cap = models.DecimalField(max_digits=14, decimal_places=8, null=True)
+    spent = models.DecimalField(max_digits=14, decimal_places=8, default=0)
     started_at = models.DateTimeField(default=timezone.now)
     finished_at = models.DateTimeField(null=True)
 
