@@ -10,6 +10,7 @@ project_patterns = [
     path("", projects.home, name="home"),
     path("traces", traces.trace_list, name="traces"),
     path("traces/<int:trace_id>", traces.trace, name="trace"),
+    path("samples/new", traces.trace_list, name="new-sample"),
     path("import", transfer.import_page, name="import"),
     path("import/postgres", transfer.import_postgres, name="import-postgres"),
     path("import/reviews", transfer.import_reviews, name="import-reviews"),

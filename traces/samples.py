@@ -10,6 +10,7 @@ from core.errors import BadInput
 from core.lookup import one
 from core.models import Member, Role
 from traces.models import Sample, SampleItem, Trace
+from traces.store import traces_of
 
 
 def samples_of(lead: Member) -> QuerySet[Sample]:
@@ -45,6 +46,7 @@ def draw_sample(
         seed=seed,
         population=population,
         population_size=len(ids),
+        is_filtered=len(ids) < traces_of(lead).count(),
     )
     SampleItem.objects.bulk_create(SampleItem(sample=sample, trace_id=pk) for pk in drawn)
     return sample

@@ -1,0 +1,1 @@
+"""Speed and memory, measured beside their targets. Run one as `python -m benchmarks.NAME`."""

@@ -1,0 +1,40 @@
+from django.db import models
+
+from core.models import Project
+from core.models.fields import FreeText
+from traces.models.traces import Trace
+
+
+class Sample(models.Model):
+    """A frozen list of traces that remembers how it was drawn."""
+
+    class Method(models.TextChoices):
+        RANDOM = "random", "At random"
+        CONSECUTIVE = "consecutive", "In order"
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
+    method = models.CharField(max_length=20, choices=Method)
+    seed = models.PositiveBigIntegerField()
+    population = FreeText()  # what it was drawn from, in words
+    population_size = models.PositiveIntegerField()
+    is_filtered = models.BooleanField(default=False)  # drawn from less than the whole project
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        drawn = f"{self.items.count():,} of {self.population_size:,} {self.population}"
+        return f"{drawn}, {self.get_method_display().lower()}"
+
+    @property
+    def is_fair(self) -> bool:
+        """Whether a rate in it speaks for its population."""
+        return self.method == self.Method.RANDOM or self.items.count() == self.population_size
+
+
+class SampleItem(models.Model):
+    """In the order drawn, which is the order of their ids."""
+
+    sample = models.ForeignKey(Sample, models.CASCADE, related_name="items")
+    trace = models.ForeignKey(Trace, models.RESTRICT, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["sample", "trace"], name="sampled_once")]
