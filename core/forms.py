@@ -115,3 +115,10 @@ class PriceForm(Form):
     model = ModelField()
     input = forms.DecimalField(label="Input", min_value=0, max_value=10_000, decimal_places=6)
     output = forms.DecimalField(label="Output", min_value=0, max_value=10_000, decimal_places=6)
+
+
+class LimitsForm(Form):
+    at_once = forms.IntegerField(label="Calls at once", min_value=1, max_value=1000, required=False)
+    per_minute = forms.IntegerField(
+        label="Calls a minute", min_value=1, max_value=10**6, required=False
+    )

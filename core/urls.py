@@ -15,6 +15,7 @@ urlpatterns = [
     path("join/<str:token>", accounts.invitation, name="invitation"),
     path("account", accounts.account, name="account"),
     path("settings", providers.model_settings, name="settings"),
+    path("settings/limits", providers.save_limits, name="save-limits"),
     path("settings/prices", providers.save_price, name="save-price"),
     path("settings/<slug:provider>", providers.save_provider, name="save-provider"),
 ]

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from calibration.checks import amounts, customer_fit, language, patterns, sources
+from calibration.checks import amounts, customer_fit, json_shape, language, patterns, sources
 from calibration.checks.check import Check
 
 __all__ = ["CHECKS", "Check"]
@@ -20,6 +20,8 @@ CHECKS: Mapping[str, Check] = {
         customer_fit.number_fits_customer,
         patterns.mentions_expected,
         patterns.fits_field,
+        patterns.matches_pattern,
+        json_shape.fits_json_schema,
         language.same_language,
     )
 }

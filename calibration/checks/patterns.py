@@ -18,7 +18,7 @@ _LEAST_COUNT = re.compile(r"\{([\d\s]++)")
 _TABLE = re.compile(r"^ *+\|[^|\n]*+\||--[ :]*+\||<table\b", re.MULTILINE | re.IGNORECASE)
 
 
-def _usable(pattern: str) -> str:
+def usable_pattern(pattern: str) -> str:
     # Compiling writes out each repeat, and no timeout covers that.
     counts = (int("".join(count.split()) or 1) or 1 for count in _LEAST_COUNT.findall(pattern))
     if math.prod(counts) > _MOST_REPEATS:
@@ -30,7 +30,7 @@ def _usable(pattern: str) -> str:
     return pattern
 
 
-Pattern = Annotated[str, Field(min_length=1, max_length=1000), AfterValidator(_usable)]
+Pattern = Annotated[str, Field(min_length=1, max_length=1000), AfterValidator(usable_pattern)]
 
 
 class MentionOptions(Options):
@@ -47,13 +47,36 @@ class FieldOptions(Options):
     )
 
 
+class MatchOptions(Options):
+    pattern: Pattern = Field(description="A regular expression, looked for in the output.")
+    fail_if_found: bool = Field(
+        False, description="Fail where the pattern is found, instead of where it is missing."
+    )
+    ignore_case: bool = Field(False, description="Treat capital and small letters alike.")
+
+
+@check("Fails when a regular expression is missing from the output, or is in it.", MatchOptions)
+def matches_pattern(trace: TraceRecord, options: MatchOptions) -> Finding:
+    if not trace.answer.strip():
+        return not_applicable("There is no answer.")
+    try:
+        found = search(options.pattern, trace.answer, options.ignore_case)
+    except (TimeoutError, MemoryError):
+        return _given_up(options.pattern)
+    name = quoted(" ".join(options.pattern.split()))
+    critique = f"The answer {'matches' if found else 'does not match'} {name}."
+    if bool(found) != options.fail_if_found:
+        return passed(critique)
+    return failed(critique, sentence_at(trace.answer, found.start()) if found else None)
+
+
 @check("Fails when an expected pattern is not in the output.", MentionOptions)
 def mentions_expected(trace: TraceRecord, options: MentionOptions) -> Finding:
     if not options.mentions:
         return not_applicable("No pattern is expected.")
     for pattern in options.mentions:
         try:
-            if not _search(pattern, trace.answer):
+            if not search(pattern, trace.answer):
                 return failed(f"The answer does not mention {quoted(pattern)}.")
         except (TimeoutError, MemoryError):
             return _given_up(pattern)
@@ -75,7 +98,7 @@ def fits_field(trace: TraceRecord, options: FieldOptions) -> Finding:
         return failed(why, sentence_at(answer, table.start()))
     for pattern in options.forbidden:
         try:
-            if found := _search(pattern, answer):
+            if found := search(pattern, answer):
                 why = f"The answer has the forbidden pattern {quoted(pattern)}."
                 return failed(why, sentence_at(answer, found.start()))
         except (TimeoutError, MemoryError):
@@ -83,8 +106,9 @@ def fits_field(trace: TraceRecord, options: FieldOptions) -> Finding:
     return passed("The answer fits the field.")
 
 
-def _search(pattern: str, text: str) -> "regex.Match[str] | None":
-    return regex.search(pattern, text, timeout=TIMEOUT_SECONDS, concurrent=True)
+def search(pattern: str, text: str, ignore_case: bool = False) -> "regex.Match[str] | None":
+    flags = regex.IGNORECASE if ignore_case else 0
+    return regex.search(pattern, text, flags, timeout=TIMEOUT_SECONDS, concurrent=True)
 
 
 def _given_up(pattern: str) -> Finding:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
+from decimal import Decimal
 from typing import Any
 
 from django.conf import settings
@@ -30,7 +31,13 @@ class Progress:
 
 @transaction.atomic
 def start_job(
-    lead: Member, kind: JobKind, title: str, params: dict[str, Any], steps: Sequence[Any] = (None,)
+    lead: Member,
+    kind: JobKind,
+    title: str,
+    params: dict[str, Any],
+    steps: Sequence[Any] = (None,),
+    *,
+    spending_cap: Decimal | None = None,
 ) -> Job:
     lead.require(Role.LEAD)
     job = Job.objects.create(
@@ -40,6 +47,7 @@ def start_job(
         title=title,
         params=params,
         queue=QUEUE,
+        spending_cap=spending_cap,
     )
     Step.objects.bulk_create(Step(job=job, payload=payload) for payload in steps)
     _send_after_commit(job, len(steps))
@@ -81,6 +89,7 @@ def resume_job(lead: Member, job_id: int) -> None:
         queue=QUEUE,
         seen_at=now,
         paused_until=None,
+        spent=0,  # whoever resumes a job allows it its cap again
         finished_at=None,
     ):
         raise BadInput("Only a job that failed or was cancelled can be resumed.")

@@ -21,12 +21,17 @@ LONGEST_WAIT_SECONDS = 600
 # After this long a thread goes to the back of the queue, so one big job cannot starve the rest.
 TURN_SECONDS = 5
 
-# The steps that this process is running, whose leases its sweep renews.
+# The steps and model calls that this process is running, whose leases its sweep renews.
 held_steps: set[int] = set()
+held_claims: set[int] = set()
 
 
 class Stopped(Exception):
     """The job was cancelled, or failed elsewhere, while this step ran."""
+
+
+class Postponed(Exception):
+    """The step is waiting for its turn at a provider. That is no failed attempt."""
 
 
 def take_turn(job_id: int) -> bool:
@@ -38,6 +43,8 @@ def take_turn(job_id: int) -> bool:
             if time.monotonic() > turn_ends:
                 return True
         _finish_if_complete(job_id)
+    except Postponed:
+        return True
     except Stopped:
         pass
     except FirstfaultError as error:
@@ -71,7 +78,7 @@ def free_steps(job_id: int) -> QuerySet[Step]:
 
 @transaction.atomic
 def _lease_next(job_id: int) -> Step | None:
-    job = unpaused_jobs().filter(pk=job_id).first()
+    job = unpaused_jobs().select_related("project").filter(pk=job_id).first()
     step = free_steps(job_id).select_for_update(skip_locked=True).order_by("pk").first()
     if job is None or step is None:
         return None
@@ -89,13 +96,17 @@ def _run(step: Step) -> None:
         if step.attempts > MAX_ATTEMPTS:
             raise FirstfaultError("Workers kept dying on one step. Check their memory and logs.")
         result = KINDS[step.job.kind].run_step(step.job, step.payload)
+        row.filter(is_done=False).update(is_done=True, result=result)
+        step.is_done = True
     except TryAgainLater as error:
         _pause(step.job, row.get().attempts, error)
-    else:
-        row.filter(is_done=False).update(is_done=True, result=result)
+    except Postponed:
+        row.update(attempts=step.attempts - 1)
+        raise
     finally:
         held_steps.discard(step.pk)
-        row.filter(is_done=False).update(leased_until=None)
+        if not step.is_done:
+            row.update(leased_until=None)
 
 
 def _pause(job: Job, attempts: int, error: TryAgainLater) -> None:

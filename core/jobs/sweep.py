@@ -9,8 +9,8 @@ from django.db import close_old_connections
 from django.utils import timezone
 
 from core.jobs.queue import QUEUE, call_workers
-from core.jobs.steps import free_steps, held_steps, unpaused_jobs
-from core.models import Job, Step
+from core.jobs.steps import free_steps, held_claims, held_steps, unpaused_jobs
+from core.models import Claim, Job, Step
 from core.models.jobs import LEASE
 
 logger = logging.getLogger(__name__)
@@ -37,10 +37,13 @@ def sweep(*, adopt: bool) -> None:
     now = timezone.now()
     if held := held_steps.copy():
         Step.objects.filter(pk__in=held).exclude(leased_until=None).update(leased_until=now + LEASE)
+    if claims := held_claims.copy():
+        Claim.objects.filter(pk__in=claims).update(leased_until=now + LEASE)
     running = Job.objects.filter(state=Job.State.RUNNING)
     if not running.exists():
         return
     if adopt:
+        Claim.objects.filter(leased_until__lt=now - LEASE).delete()
         running.filter(seen_at__lt=now - LEASE).update(queue=QUEUE)
     running.filter(queue=QUEUE).update(seen_at=now)
 

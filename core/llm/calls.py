@@ -2,52 +2,76 @@
 
 import hashlib
 import json
-from dataclasses import asdict
 from typing import TypeVar
 
+from django.db import IntegrityError, transaction
+from django.db.models import F
 from pydantic import BaseModel, ValidationError
 
 from core.errors import CouldNotFinish
+from core.llm.claims import claim_call, release
 from core.llm.config import require_endpoint
-from core.llm.messages import ModelName, Request
+from core.llm.messages import Endpoint, ModelName, Request
 from core.llm.prices import cost_of
 from core.llm.providers import send
-from core.models import ModelCall, Project, User
+from core.models import Job, ModelCall, Project, User
 from core.projects import require_installation_owner
 
 Shape = TypeVar("Shape", bound=BaseModel)
+TRIAL_SECONDS = 25  # a page waits for it
 
 
 class UnreadableReply(CouldNotFinish):
     """The model answered, but not in a form that can be used."""
 
 
-def ask(project: Project, request: Request) -> tuple[ModelCall, bool]:
+def ask(project: Project, request: Request, job: Job | None = None) -> tuple[ModelCall, bool]:
     """The stored call, and whether it was made just now. Never call this inside a transaction.
 
     An unreadable reply is stored like any other, so a rerun cannot roll again for a better score.
+    A call made for a `job` counts towards its cost and its spending cap.
     """
     endpoint = require_endpoint(request.model)
-    whole = json.dumps([asdict(request), endpoint.base_url])
-    request_hash = hashlib.sha256(whole.encode()).hexdigest()
-    if stored := ModelCall.objects.filter(project=project, request_hash=request_hash).first():
-        return stored, False
-    reply = send(request, endpoint)
-    call, _ = ModelCall.objects.get_or_create(
-        project=project,
-        request_hash=request_hash,
-        defaults={
-            "model": str(request.model),
-            "system": request.system,
-            "user": request.user,
-            "reply": reply.text,
-            "problem": reply.problem,
-            "input_tokens": reply.input_tokens,
-            "output_tokens": reply.output_tokens,
-            "cost": cost_of(request.model, reply.input_tokens, reply.output_tokens),
-        },
-    )
-    return call, True
+    request_hash = hash_of(request, endpoint)
+    stored = ModelCall.objects.filter(project=project, request_hash=request_hash)
+    if found := list(stored.all()):
+        return found[0], False
+    claim = claim_call(project, request, request_hash, job)
+    try:
+        if found := list(stored.all()):  # a twin ended in the meantime
+            return found[0], False
+        reply = send(request, endpoint)
+        call = ModelCall(
+            project=project,
+            job=job,
+            request_hash=request_hash,
+            model=str(request.model),
+            system=request.system,
+            user=request.user,
+            reply=reply.text,
+            problem=reply.problem,
+            input_tokens=reply.input_tokens,
+            output_tokens=reply.output_tokens,
+            cost=cost_of(request.model, reply.input_tokens, reply.output_tokens),
+        )
+        with transaction.atomic():
+            call.save()
+            if job and job.spending_cap is not None:
+                # A server that reports no usage is taken to charge the most it could.
+                spent = call.cost if call.input_tokens and call.cost else claim.most_cost
+                Job.objects.filter(pk=job.pk).update(spent=F("spent") + spent)
+            release(claim)
+        return call, True
+    except IntegrityError:  # this worker fell silent for so long that another made the call too
+        return stored.get(), False
+    finally:
+        release(claim)
+
+
+def hash_of(request: Request, endpoint: Endpoint | None) -> str:
+    model, address = request.model, endpoint and endpoint.base_url
+    whole = [str(model), request.system, request.user, request.schema, request.max_tokens, address]
+    return hashlib.sha256(json.dumps(whole).encode()).hexdigest()
 
 
 def read_reply(text: str, problem: str, shape: type[Shape]) -> Shape:
@@ -71,5 +95,5 @@ def try_model(owner: User, model: ModelName) -> None:
     """One small call, never stored, that proves the key, the model and its schema support."""
     require_installation_owner(owner)
     request = Request(model, "Answer in JSON.", "Are you ready?", _Ready.model_json_schema())
-    reply = send(request, require_endpoint(model))
+    reply = send(request, require_endpoint(model), TRIAL_SECONDS)
     read_reply(reply.text, reply.problem, _Ready)

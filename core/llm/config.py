@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
+from django.conf import settings
+
 from core.errors import BadInput
 from core.llm.messages import Endpoint, ModelName
 from core.models import User
@@ -33,6 +35,14 @@ class Price:
 
     input: Decimal
     output: Decimal
+
+
+@dataclass(frozen=True)
+class Limits:
+    """On the calls to one provider, by all workers together."""
+
+    at_once: int
+    per_minute: int | None
 
 
 def endpoint_of(provider: str) -> Endpoint | None:
@@ -86,6 +96,26 @@ def save_provider(owner: User, provider: str, *, api_key: str | None, base_url: 
 def save_default_model(owner: User, model: ModelName | None) -> None:
     require_installation_owner(owner)
     write_secret(SECRET, json.dumps(_saved() | {"default_model": str(model or "")}))
+
+
+def limits_of(provider: str) -> Limits:
+    saved = _saved().get("limits", {}).get(provider, {})
+
+    def limit(name: str) -> int | None:
+        variable = f"FIRSTFAULT_{provider}_CALLS_{name}".upper()
+        given = os.environ.get(variable, "").strip()
+        if given and not (given.isdecimal() and int(given)):
+            raise BadInput(f'{variable} must be a whole number above 0, not "{given}".')
+        return int(given) if given else saved.get(name)
+
+    return Limits(limit("at_once") or settings.CONCURRENCY, limit("per_minute"))
+
+
+def save_limits(owner: User, provider: str, *, at_once: int | None, per_minute: int | None) -> None:
+    require_installation_owner(owner)
+    saved = _saved()
+    saved.setdefault("limits", {})[provider] = {"at_once": at_once, "per_minute": per_minute}
+    write_secret(SECRET, json.dumps(saved))
 
 
 def own_prices() -> dict[ModelName, Price]:

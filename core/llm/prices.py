@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Decimal
 
+from core.errors import BadInput
 from core.llm.config import own_prices
 from core.llm.messages import ModelName, Request
 from core.text import counted
@@ -61,6 +62,17 @@ def cost_of(model: ModelName, input_tokens: int, output_tokens: int) -> Decimal 
         return calc_price(usage, model.model, provider_id=model.provider).total_price
     except LookupError:
         return None
+
+
+def most_cost_of(request: Request) -> Decimal:
+    """With the longest reply allowed, and twice the tokens guessed for the prompt."""
+    cost = cost_of(request.model, 2 * tokens_in(request), request.max_tokens)
+    if cost is None:
+        raise BadInput(
+            f"{request.model} has no known price, so a spending cap cannot be kept. "
+            "Give its price on the Settings page, or run without a cap."
+        )
+    return cost
 
 
 def dollars(cost: Decimal | None) -> str:

@@ -19,12 +19,12 @@ TIMEOUT_SECONDS = 180.0
 _loading = threading.Lock()
 
 
-def send(request: Request, endpoint: Endpoint) -> Reply:
+def send(request: Request, endpoint: Endpoint, timeout: float | None = None) -> Reply:
     """Raises TryAgainLater where waiting may help, and CouldNotFinish where a person must act."""
     from pydantic import ValidationError
 
     provider = request.model.provider
-    who = _server_name(endpoint.base_url) if endpoint.base_url else PROVIDERS[provider]
+    who = recipient(provider, endpoint)
     key = _usable_key(endpoint, provider)
     with _loading:
         api = import_module(f"core.llm.{provider}_api")
@@ -33,7 +33,8 @@ def send(request: Request, endpoint: Endpoint) -> Reply:
 
     # The SDKs' own errors may quote the key, so none is chained to ours.
     try:
-        reply: Reply = client.ask(replace(request, schema=_closed(request.schema)), TIMEOUT_SECONDS)
+        closed = replace(request, schema=_closed(request.schema))
+        reply: Reply = client.ask(closed, timeout or TIMEOUT_SECONDS)
     except api.Rejected as error:
         rejection = Rejection.read(error.response)
         if problem := rejection.problem_with_prompt():
@@ -52,6 +53,13 @@ def send(request: Request, endpoint: Endpoint) -> Reply:
         ) from None
     problem = reply.problem or ("" if reply.text.strip() else EMPTY)
     return replace(reply, text=storable(reply.text), problem=problem)
+
+
+def recipient(provider: str, endpoint: Endpoint | None) -> str:
+    """Who gets what is sent, as the start of a sentence."""
+    return (
+        _server_name(endpoint.base_url) if endpoint and endpoint.base_url else PROVIDERS[provider]
+    )
 
 
 @lru_cache(maxsize=8)

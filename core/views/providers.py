@@ -1,10 +1,13 @@
+from dataclasses import asdict
+
+from django.conf import settings
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from core.errors import FirstfaultError, NotFound
-from core.forms import DefaultModelForm, PriceForm, ProviderForm
+from core.forms import DefaultModelForm, LimitsForm, PriceForm, ProviderForm
 from core.llm import config
 from core.llm.calls import try_model
 from core.llm.messages import ModelName
@@ -32,10 +35,24 @@ def model_settings(request: UserRequest) -> HttpResponse:
     context = {
         "providers": providers,
         "form": form,
+        "limits": {
+            title: LimitsForm(prefix=name, initial=asdict(config.limits_of(name)))
+            for name, title in config.PROVIDERS.items()
+        },
+        "threads": settings.CONCURRENCY,
         "prices": config.own_prices(),
         "price_form": PriceForm(prefix="price"),
     }
     return render(request, "core/settings.html", context)
+
+
+@require_POST
+def save_limits(request: UserRequest) -> HttpResponse:
+    limits = {name: cleaned(LimitsForm(request.POST, prefix=name)) for name in config.PROVIDERS}
+    for name, values in limits.items():
+        config.save_limits(request.user, name, **values)
+    messages.success(request, "Saved.")
+    return redirect("settings")
 
 
 @require_POST
