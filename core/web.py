@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from django import forms
+from django.conf import settings
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect, JsonResponse
 from django.shortcuts import render
@@ -77,6 +78,11 @@ def go(request: ProjectRequest, name: str, *args: Any, **extras: Any) -> HttpRes
 def back(request: ProjectRequest, fallback: str) -> HttpResponseRedirect:
     page = _came_from(request)
     return HttpResponseRedirect(page) if page else go(request, fallback)
+
+
+def link_to_share(request: HttpRequest, path: str) -> str:
+    """Behind a TLS proxy the request itself looks like plain HTTP."""
+    return settings.PUBLIC_URL + path if settings.PUBLIC_URL else request.build_absolute_uri(path)
 
 
 def cleaned(form: forms.BaseForm) -> dict[str, Any]:

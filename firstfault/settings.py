@@ -1,20 +1,33 @@
 """One set of settings for both sizes. The environment decides which; see docs/deployment.md."""
 
 import os
+import re
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 import dj_database_url
 
+from core.errors import BadInput
 from firstfault.home import data_folder, secret_key
+
+
+def _setting(name: str, form: str, example: str) -> str:
+    value = os.environ.get(name, "").strip()
+    if value and not re.fullmatch(form, value):
+        raise BadInput(f"{name} should look like {example}. Correct it, or unset it.")
+    return value
+
 
 HOME = data_folder()
 SECRET_KEY = secret_key(HOME)
 DEBUG = os.environ.get("FIRSTFAULT_DEBUG") == "1"
-REDIS_URL = os.environ.get("FIRSTFAULT_REDIS_URL", "")
-PUBLIC_URL = os.environ.get("FIRSTFAULT_URL", "").rstrip("/")
-CONCURRENCY = max(1, int(os.environ.get("FIRSTFAULT_CONCURRENCY") or 8))
+_POSTGRES_URL = _setting(
+    "FIRSTFAULT_DATABASE_URL", r"postgres(ql)?://.*", "postgresql://user@host/db"
+)
+REDIS_URL = _setting("FIRSTFAULT_REDIS_URL", r"redis(s|\+socket)?://.*", "redis://host:6379/0")
+PUBLIC_URL = _setting("FIRSTFAULT_URL", r"https?://[^/\s]+/?", "https://example.com").rstrip("/")
+CONCURRENCY = int(_setting("FIRSTFAULT_CONCURRENCY", r"[1-9][0-9]{0,2}", "8") or 8)
 
 # The wheel carries templates/ and static/ inside this package; a checkout has them beside it.
 PACKAGE = Path(__file__).resolve().parent
@@ -72,9 +85,9 @@ WHITENOISE_USE_FINDERS = True  # a handful of files and no build step, so no col
 
 # A plain DATABASE_URL is never read: in an engineer's shell it points at their own product.
 DATABASES: dict[str, Any]
-if database_url := os.environ.get("FIRSTFAULT_DATABASE_URL"):
+if _POSTGRES_URL:
     DATABASES = {
-        "default": dj_database_url.parse(database_url, conn_max_age=600, conn_health_checks=True)
+        "default": dj_database_url.parse(_POSTGRES_URL, conn_max_age=600, conn_health_checks=True)
     }
 else:
     DATABASES = {

@@ -6,14 +6,14 @@ from django.views.decorators.http import require_POST
 from core import accounts, projects
 from core.forms import RoleForm
 from core.models import Role
-from core.web import ProjectRequest, cleaned, go
+from core.web import ProjectRequest, cleaned, go, link_to_share
 
 
 def team(request: ProjectRequest) -> HttpResponse:
     member, link = request.member, None
     if request.method == "POST":
         path = accounts.new_invitation_path(member, cleaned(RoleForm(request.POST))["role"])
-        link = request.build_absolute_uri(path)
+        link = link_to_share(request, path)
     context = {
         "members": projects.members_of(member),
         "invitations": accounts.open_invitations(member) if member.is_owner else [],

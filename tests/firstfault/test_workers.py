@@ -7,7 +7,7 @@ import urllib.request
 
 import pytest
 
-from tests.services import wait_until
+from tests.services import free_port, wait_until
 from tests.team import WEEKS_LABELS, draft
 
 REPLY = {"critique": "Checked.", "quote": None, "verdict": "PASS"}
@@ -97,3 +97,14 @@ def test_first_commands_may_start_together_and_the_server_stops_cleanly(installa
     assert installation.run("login").startswith(f"{installation.url}/sign-in/")
     installation.server.terminate()
     assert installation.server.wait(30) == 0
+
+
+def test_a_mistyped_setting_or_an_absent_database_is_explained(installation):
+    installation.env["FIRSTFAULT_DATABASE_URL"] = "mysql://me:secret@127.0.0.1/db"
+    refusal = installation.run("modes", status=2)
+    installation.env["FIRSTFAULT_DATABASE_URL"] = f"postgres://me:secret@127.0.0.1:{free_port()}/db"
+    failure = installation.run("modes", status=3)
+
+    assert "FIRSTFAULT_DATABASE_URL should look like postgresql://" in refusal
+    assert "database failed" in failure
+    assert "secret" not in refusal + failure
