@@ -13,16 +13,10 @@ from core.errors import NotFound
 from core.models import AuditEntry, Member, Role
 from taxonomy.counts import tally
 from taxonomy.models import Placement
-from traces.importers.writing import write_records
+from traces.importers.writing import CONTENT_TYPES, write_records
 from traces.store import traces_of, with_content
 
 Records = Iterator[dict[str, Any]]
-
-CONTENT_TYPES = {
-    "jsonl": "application/jsonl",
-    "csv": "text/csv; charset=utf-8",
-    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
-}
 
 
 @dataclass(frozen=True)

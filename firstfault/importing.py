@@ -7,7 +7,7 @@ from typing import Any
 from calibration.importing import import_labels
 from core.models import Member
 from taxonomy.importing import import_sorted_notes
-from traces.import_report import ImportReport
+from traces.import_report import ImportReport, lines_about
 from traces.importers.reviews import label_in, note_in
 from traces.importers.rows import BadRow, LabelRow, NoteRow, TraceRow
 from traces.importing import import_traces
@@ -25,15 +25,19 @@ class Extras:
 
 @dataclass
 class Imported:
-    traces: ImportReport
+    report: ImportReport
     extras: list[ImportReport] = field(default_factory=list)
     hint: str = ""
 
     def __str__(self) -> str:
-        return " ".join(map(str, [self.traces, *self.extras, self.hint])).strip()
+        return " ".join(map(str, [self.report, *self.extras, self.hint])).strip()
+
+    def with_skipped_rows(self) -> str:
+        skipped = [row for report in (self.report, *self.extras) for row in report.rejected]
+        return "\n".join([str(self), *lines_about(skipped)])
 
     def as_json(self) -> dict[str, Any]:
-        return self.traces.as_json() | {f"{r.noun}s": r.as_json() for r in self.extras}
+        return self.report.as_json() | {f"{r.noun}s": r.as_json() for r in self.extras}
 
 
 def import_with_extras(

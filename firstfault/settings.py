@@ -126,6 +126,7 @@ CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
 # Every page needs a sign-in and no mail is sent, so a forged Host header gains nothing.
 ALLOWED_HOSTS = [urlsplit(PUBLIC_URL).hostname, "localhost", "127.0.0.1"] if PUBLIC_URL else ["*"]
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 20_000  # one per ticked note
+DATA_UPLOAD_MAX_NUMBER_FILES = 1000
 
 TIME_ZONE = "UTC"
 USE_I18N = False

@@ -3,7 +3,7 @@ from django.urls import include, path
 from annotate import urls as annotate
 from calibration import urls as calibration
 from core import urls as core
-from firstfault.views import projects, traces, transfer
+from firstfault.views import projects, sources, traces, transfer, uploads
 from taxonomy import urls as taxonomy
 
 project_patterns = [
@@ -11,9 +11,14 @@ project_patterns = [
     path("traces", traces.trace_list, name="traces"),
     path("traces/<int:trace_id>", traces.trace, name="trace"),
     path("samples/new", traces.trace_list, name="new-sample"),
-    path("import", transfer.import_page, name="import"),
-    path("import/postgres", transfer.import_postgres, name="import-postgres"),
-    path("import/reviews", transfer.import_reviews, name="import-reviews"),
+    path("import", uploads.import_page, name="import"),
+    path("import/uploads/<int:upload_id>", uploads.upload, name="upload"),
+    path("import/uploads/<int:upload_id>/cancel", uploads.cancel_upload, name="cancel-upload"),
+    path("import/<int:import_id>/undo", uploads.undo, name="undo-import"),
+    path("import/sources", sources.new_source, name="new-source"),
+    path("import/sources/<int:source_id>/fetch", sources.fetch, name="fetch-source"),
+    path("import/sources/<int:source_id>/schedule", sources.reschedule, name="reschedule-source"),
+    path("import/sources/<int:source_id>/remove", sources.remove, name="remove-source"),
     path("export", transfer.export_page, name="export"),
     path("export/<slug:what>.<slug:format>", transfer.download, name="download"),
     *annotate.project_patterns,

@@ -50,15 +50,19 @@ class ImportReport:
         return counts | {"rejected": rejected, "warnings": self.warnings}
 
 
+def lines_about(rejected: list[BadRow]) -> list[str]:
+    lines = [f"{row.place}: {row.reason}." for row in rejected[:SHOWN_REJECTIONS]]
+    if len(rejected) > SHOWN_REJECTIONS:
+        lines.append(f"And {len(rejected) - SHOWN_REJECTIONS:,} more.")
+    return lines
+
+
 class BadRows(BadInput):
     def __init__(self, noun: str, rejected: list[BadRow], good: int) -> None:
-        lines = [f"{row.place}: {row.reason}." for row in rejected[:SHOWN_REJECTIONS]]
-        if len(rejected) > SHOWN_REJECTIONS:
-            lines.append(f"And {len(rejected) - SHOWN_REJECTIONS:,} more.")
         advice = f"Nothing was imported. Correct {'it' if len(rejected) == 1 else 'them'}"
         if good:
             advice += f", or skip bad rows (--skip-bad) to import the other {good:,}"
-        super().__init__("\n".join([*lines, advice + "."]))
+        super().__init__("\n".join([*lines_about(rejected), advice + "."]))
         self.report = ImportReport(noun, rejected=rejected)
 
 

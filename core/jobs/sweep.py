@@ -8,6 +8,7 @@ from django.conf import settings
 from django.db import close_old_connections
 from django.utils import timezone
 
+from core.jobs.periodic import call_due
 from core.jobs.queue import QUEUE, call_workers
 from core.jobs.steps import free_steps, held_claims, held_steps, unpaused_jobs
 from core.models import Claim, Job, Step
@@ -26,6 +27,8 @@ def start_sweeping(*, adopt: bool) -> None:
             try:
                 close_old_connections()
                 sweep(adopt=adopt)
+                if adopt:
+                    call_due()
             except Exception:  # the database or broker is away; the next sweep tries again
                 logger.exception("The sweep failed")
             time.sleep(SWEEP_SECONDS)

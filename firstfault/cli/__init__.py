@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from core.errors import BadInput, FirstfaultError
-from firstfault.cli import judges, modes, server, transfer
+from firstfault.cli import judges, modes, server, sources, transfer
 from firstfault.cli.shared import BAD_INPUT, COULD_NOT_FINISH, say
 
 
@@ -66,6 +66,8 @@ for command in (
     server.serve,
     server.demo,
     transfer.import_,
+    sources.imports,
+    sources.sources,
     transfer.notes,
     modes.cluster,
     modes.modes,

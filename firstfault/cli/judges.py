@@ -8,6 +8,7 @@ import click
 
 from core.errors import BadInput
 from core.stats.gate import DEFAULT_THRESHOLD
+from firstfault.cli.reading import input_file, key_values, reading_options, skip_bad_option
 from firstfault.cli.shared import (
     GATE_NOT_MET,
     acting_in,
@@ -17,7 +18,6 @@ from firstfault.cli.shared import (
     show,
     wait_for,
 )
-from firstfault.cli.transfer import input_file, key_values, reading_options, skip_bad_option
 
 SHARE = click.FloatRange(0, 1)
 

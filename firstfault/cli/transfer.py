@@ -1,12 +1,26 @@
 """Commands that bring data in and send it out."""
 
-import functools
-from collections.abc import Callable, Iterator
+import os
+import shutil
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, BinaryIO
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
+from core.errors import BadInput
+from firstfault.cli.reading import (
+    Command,
+    inputs_named,
+    postgres_options,
+    preview_json,
+    preview_text,
+    reading_options,
+    skip_bad_option,
+)
 from firstfault.cli.shared import (
     acting_in,
     importing_into,
@@ -15,115 +29,78 @@ from firstfault.cli.shared import (
     say,
     show,
 )
-from traces.importers.rows import InputFile, PostgresOptions, ReadOptions
+from traces.importers.rows import PostgresOptions, Preview, ReadOptions
 
-skip_bad_option = click.option("--skip-bad", is_flag=True, help="Import the good rows anyway.")
-author_option = click.option(
-    "--author", default="", metavar="NAME", help="Whose work it is, where a row does not say."
+if TYPE_CHECKING:
+    from core.models import Member
+    from firstfault.file_imports import OnProgress, Plan
+    from firstfault.importing import Imported
+
+SECONDS_PER_REPORT = 2
+
+files_argument = click.argument("files", nargs=-1, required=True, metavar="FILE|FOLDER|-...")
+modes_option = click.option(
+    "--with-modes", "modes", is_flag=True, help="Also take failure codes as failure modes."
 )
 
 
-def key_values(context: click.Context, option: click.Parameter, given: list[str]) -> dict[str, str]:
-    if bad := [pair for pair in given if "=" not in pair]:
-        raise click.BadParameter(f'write it as {option.metavar}, not "{bad[0]}".')
-    return {key.strip(): value for key, _, value in (pair.partition("=") for pair in given)}
-
-
-def reading_options(command: Callable[..., None]) -> Callable[..., None]:
-    """The options that say how to read a file, handed over as one `reading` argument."""
-
-    @click.option("--format", metavar="F", help="Only if it is not recognised.")
-    @click.option(
-        "--map",
-        "mapping",
-        multiple=True,
-        metavar="FIELD=PATH",
-        callback=key_values,
-        help="Where a field is in a record, as in input=ticket.body.",
-    )
-    @click.option("--encoding", default="utf-8-sig", help="For a file that is not UTF-8.")
-    @click.option("--dates", type=click.Choice(["dmy", "mdy"]), help="Settles 01/02/2026.")
-    @click.option("--sheet", metavar="NAME", help="For a workbook with several tables.")
-    @functools.wraps(command)
-    def with_reading(**arguments: Any) -> None:
-        names = ("format", "mapping", "encoding", "dates", "sheet")
-        reading = ReadOptions(**{name: arguments.pop(name) for name in names})
-        command(reading=reading, **arguments)
-
-    return with_reading
-
-
-def input_file(stream: BinaryIO) -> InputFile:
-    name = str(getattr(stream, "name", "<stdin>"))
-    return InputFile("standard input" if name == "<stdin>" else name, stream)
-
-
-@contextmanager
-def _reporting_bad_rows(as_json: bool) -> Iterator[None]:
-    """A refused import still answers in JSON, so that a script can list the lines."""
-    from traces.import_report import BadRows
-
-    try:
-        yield
-    except BadRows as refusal:
-        if as_json:
-            show(as_json, refusal.report.as_json(), "")
-        raise
-
-
-def _show_report(as_json: bool, report: Any, rejected: list[Any]) -> None:
-    for row in rejected:
-        say(f"Skipped {row.place}: {row.reason}.")
-    show(as_json, report.as_json(), str(report))
+def import_options(command: Command) -> Command:
+    for option in (
+        json_option,
+        project_option,
+        skip_bad_option,
+        click.option("--dry-run", is_flag=True, help="Show how it is read, and store nothing."),
+        click.option(
+            "--author",
+            default="",
+            metavar="NAME",
+            help="Whose work it is, where a row does not say.",
+        ),
+        click.option(
+            "--forget-map", is_flag=True, help="Drop the --map remembered for such files."
+        ),
+        reading_options,
+    ):
+        command = option(command)
+    return command
 
 
 @click.command("import")
-@click.argument("source", metavar="FILE|POSTGRES_URL")
-@reading_options
-@click.option("--with-notes", is_flag=True, help="Also take the notes in its records.")
-@click.option("--with-modes", is_flag=True, help="Also take their failure codes as failure modes.")
-@click.option("--with-labels", default="", metavar="QUESTION", help="Also take their verdicts.")
-@author_option
-@click.option("--dry-run", is_flag=True, help="Say what would happen, and store nothing.")
-@skip_bad_option
-@project_option
-@json_option
+@click.argument("sources", nargs=-1, required=True, metavar="FILE|FOLDER|-... or POSTGRES_URL")
+@click.option("--with-notes", "notes", is_flag=True, help="Also take the notes in its records.")
+@modes_option
+@click.option(
+    "--with-labels", "question", default="", metavar="QUESTION", help="Also take their verdicts."
+)
+@import_options
+@postgres_options
 def import_(
-    source: str,
+    sources: Sequence[str],
+    postgres: PostgresOptions,
     reading: ReadOptions,
-    with_notes: bool,
-    with_modes: bool,
-    with_labels: str,
-    author: str,
-    dry_run: bool,
-    skip_bad: bool,
     project: str | None,
+    dry_run: bool,
     as_json: bool,
+    **choices: Any,
 ) -> None:
-    """Import traces from a file, or from PostgreSQL's snapshots and failures tables.
+    """Import traces from files, or from PostgreSQL's snapshots and failures tables.
 
     Nothing is half imported, and importing again adds nothing. A new -p creates the project.
     """
-    if "://" in source:
-        from traces.importers.postgres import read_postgres, without_password
-
-        name = without_password(source)
-        rows = read_postgres(source, PostgresOptions(mapping=reading.mapping))
-    else:
-        from traces.importers.files import read_traces
-
-        file = input_file(click.File("rb").convert(source, None, click.get_current_context()))  # type: ignore[arg-type]
-        name, rows = file.name, read_traces(file, reading)
-
-    with importing_into(project) as lead, _reporting_bad_rows(as_json):
-        from firstfault.importing import Extras, import_with_extras
-
-        say(f"Reading {name}")
-        extras = Extras(with_notes, with_modes, with_labels, author)
-        imported = import_with_extras(lead, name, rows, extras, skip_bad=skip_bad, dry_run=dry_run)
-    _show_report(as_json, imported, imported.traces.rejected)
-    if dry_run:
-        say("That was a dry run: nothing is stored.")
+    is_database = any("://" in source for source in sources)
+    if is_database and len(sources) > 1:
+        raise BadInput("Give files, or the address of one database.")
+    if not is_database and postgres != PostgresOptions(prompt_passages=postgres.prompt_passages):
+        raise BadInput("Tables, a query and a timeout go with a postgresql:// address.")
+    with importing_into(project) as lead:
+        plan = _plan(
+            "traces", replace(reading, prompt_passages=postgres.prompt_passages), **choices
+        )
+        if is_database:
+            postgres = replace(postgres, mapping=reading.mapping)
+            _import_database(lead, sources[0], postgres, plan, dry_run, as_json)
+        else:
+            _import_files(lead, sources, plan, dry_run, as_json)
 
 
 @click.group()
@@ -132,30 +109,12 @@ def notes() -> None:
 
 
 @notes.command("import")
-@click.argument("file", type=click.File("rb"))
-@reading_options
-@click.option("--with-modes", is_flag=True, help="Also take failure codes as failure modes.")
-@author_option
-@skip_bad_option
-@project_option
-@json_option
-def import_notes(
-    file: BinaryIO,
-    reading: ReadOptions,
-    with_modes: bool,
-    project: str | None,
-    as_json: bool,
-    **options: Any,
-) -> None:
+@files_argument
+@modes_option
+@import_options
+def import_notes(**arguments: Any) -> None:
     """Import rows of trace_id and note, with any author and mode."""
-    lead = acting_in(project)
-    from taxonomy.importing import import_sorted_notes
-    from traces.importers.reviews import read_notes
-
-    with _reporting_bad_rows(as_json):
-        rows = read_notes(input_file(file), reading)
-        report = import_sorted_notes(lead, rows, codes_as_modes=with_modes, **options)
-    _show_report(as_json, report, report.rejected)
+    _import_reviews("notes", **arguments)
 
 
 @click.group()
@@ -164,24 +123,105 @@ def labels() -> None:
 
 
 @labels.command("import")
-@click.argument("file", type=click.File("rb"))
+@files_argument
 @click.option("-q", "--question", default="", metavar="QUESTION", help="Created if it is new.")
-@reading_options
-@author_option
-@skip_bad_option
-@project_option
-@json_option
-def import_labels_(
-    file: BinaryIO, reading: ReadOptions, project: str | None, as_json: bool, **options: Any
-) -> None:
+@import_options
+def import_labels(**arguments: Any) -> None:
     """Import rows of trace_id and verdict, with any reason, author and pile."""
-    lead = acting_in(project)
-    from calibration.importing import import_labels
-    from traces.importers.reviews import read_labels
+    _import_reviews("labels", **arguments)
 
-    with _reporting_bad_rows(as_json):
-        report = import_labels(lead, read_labels(input_file(file), reading), **options)
-    _show_report(as_json, report, report.rejected)
+
+def _import_reviews(
+    contents: str,
+    files: Sequence[str],
+    project: str | None,
+    dry_run: bool,
+    as_json: bool,
+    **choices: Any,
+) -> None:
+    _import_files(acting_in(project), files, _plan(contents, **choices), dry_run, as_json)
+
+
+def _plan(
+    contents: Any, reading: ReadOptions, forget_map: bool, skip_bad: bool, **extras: Any
+) -> "Plan":
+    from firstfault.file_imports import Plan
+    from firstfault.importing import Extras
+
+    return Plan(
+        contents, reading, recall=not forget_map, extras=Extras(**extras), skip_bad=skip_bad
+    )
+
+
+def _import_files(
+    lead: "Member", names: Sequence[str], plan: "Plan", dry_run: bool, as_json: bool
+) -> None:
+    from firstfault.file_imports import import_files, name_of, sorted_files
+    from traces.importers.entries import SURVEYED
+
+    groups = sorted_files(lead, inputs_named(names), plan)
+    previews = []
+    for alike in groups:
+        say(f"Reading {(name := name_of([each.name for each in alike.inputs]))}")
+        if plan.recalls(alike) and (mapping := alike.options.mapping):
+            flags = " ".join(f"--map {field}={path}" for field, path in mapping.items())
+            say(f"With {flags}, as last time for such a file. --forget-map drops that.")
+        previews += [(name, alike.preview(SURVEYED))] if dry_run else []
+    _run(
+        lambda: import_files(lead, groups, plan, dry_run=dry_run, on_progress=_saying_progress()),
+        previews,
+        as_json,
+    )
+
+
+def _import_database(
+    lead: "Member", url: str, options: PostgresOptions, plan: "Plan", dry_run: bool, as_json: bool
+) -> None:
+    from firstfault.file_imports import reporting
+    from firstfault.importing import import_with_extras
+    from traces.importers.postgres import preview_postgres, read_postgres, without_password
+
+    say(f"Reading {(name := without_password(url))}")
+    previews = [(name, preview_postgres(url, options))] if dry_run else []
+    on_progress = _saying_progress()
+    rows = reporting(read_postgres(url, options), lambda count: on_progress(count, 0, 0))
+    choices = {"skip_bad": plan.skip_bad, "dry_run": dry_run}
+    _run(lambda: import_with_extras(lead, name, rows, plan.extras, **choices), previews, as_json)
+
+
+def _run(
+    importing: Callable[[], "Imported"], previews: list[tuple[str, Preview]], as_json: bool
+) -> None:
+    """A refused import still answers in JSON, so that a script can list the lines."""
+    from traces.import_report import BadRows
+
+    seen = {"previews": [preview_json(*preview) for preview in previews]} if previews else {}
+    if previews and not as_json:
+        show(False, None, "\n".join(preview_text(*preview) for preview in previews))
+    try:
+        imported = importing()
+    except BadRows as refusal:
+        if as_json:
+            show(as_json, refusal.report.as_json() | seen, "")
+        raise
+    for report in (imported.report, *imported.extras):
+        for row in report.rejected:
+            say(f"Skipped {row.place}: {row.reason}.")
+    show(as_json, imported.as_json() | seen, str(imported))
+    if previews:
+        say("That was a dry run: nothing is stored.")
+
+
+def _saying_progress() -> "OnProgress":
+    said_at = time.monotonic()
+
+    def on_progress(rows: int, done: int, size: int) -> None:
+        nonlocal said_at
+        if rows and time.monotonic() - said_at >= SECONDS_PER_REPORT:
+            say(f"{rows:,} rows" + (f", {done / size:.0%} read" if size else ""))
+            said_at = time.monotonic()
+
+    return on_progress
 
 
 @click.command()
@@ -198,8 +238,34 @@ def export(what: str, format: str | None, output: str, project: str | None, as_j
     """Write a project's data as records that import again."""
     lead = acting_in(project)
     from firstfault import exports
+    from traces.importers.writing import CONTENT_TYPES
 
     ending = output.rpartition(".")[2].lower()
-    format = format or (ending if ending in exports.CONTENT_TYPES else "jsonl")
-    with click.open_file(output, "wb") as stream:
-        stream.writelines(exports.export(lead, what, format))
+    pieces = exports.export(lead, what, format or (ending if ending in CONTENT_TYPES else "jsonl"))
+    if output == "-" or (Path(output).exists() and not Path(output).is_file()):
+        with _explaining(output), click.open_file(output, "wb") as stream:
+            stream.writelines(pieces)
+    else:
+        with _explaining(output):
+            _replace(Path(output).resolve(), pieces)
+
+
+@contextmanager
+def _explaining(output: str) -> Iterator[None]:
+    try:
+        yield
+    except (FileNotFoundError, NotADirectoryError, IsADirectoryError, PermissionError) as error:
+        raise BadInput(f"{output} cannot be written: {error.strerror}.") from None
+
+
+def _replace(path: Path, pieces: Iterable[bytes]) -> None:
+    """The file is whole, or as it was. (Click's atomic files are renamed after an error too.)"""
+    draft = path.with_name(f".{path.name}.{os.getpid()}.part")
+    try:
+        with draft.open("wb") as stream:
+            if path.exists():
+                shutil.copymode(path, draft)
+            stream.writelines(pieces)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -29,7 +29,7 @@ def test_a_lead_goes_from_a_file_to_a_measured_judge(installation, provider, pag
     # 1. Import
     click(page, "Import traces")
     page.locator("[name=file]").set_input_files(installation.write("d.jsonl", map(draft, range(8))))
-    click(page, "Import traces")
+    page.get_by_role("button", name="Import traces").click()
     expect(page.get_by_text("8 traces added")).to_be_visible()
 
     # 2. Read

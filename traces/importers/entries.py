@@ -1,18 +1,23 @@
 """Tells what kind of file an input is, and hands out its records."""
 
+from collections.abc import Iterable
+from itertools import chain, islice
 from typing import NamedTuple
 
+from core.errors import BadInput
 from traces.importers.csv_files import read_csv
 from traces.importers.excel_files import read_excel
 from traces.importers.json_files import entry_of, is_json_lines, read_json, read_json_lines
-from traces.importers.paths import folded
+from traces.importers.paths import folded, paths_in
 from traces.importers.rows import BadRow, Entries, Entry, InputFile, Place, ReadOptions
 from traces.importers.streams import WORKBOOK_SIGNATURE, Text, unpack
 
 KINDS = {"jsonl": "JSON Lines", "json": "JSON", "csv": "CSV", "tsv": "TSV", "xlsx": "Excel"}
 TABLES = ("csv", "tsv", "xlsx")
+SURVEYED = 50  # records that a preview takes its field names from
 
 _HEAD = 1 << 16
+_OFFERED_PATHS = 500
 _ENVELOPES = (
     "traces",
     "notes",
@@ -25,6 +30,11 @@ _ENVELOPES = (
     "results",
 )
 _ON_ENVELOPES = {"id", "meta", "metadata", "createdat", "created", "timestamp", "date", "source"}
+
+
+class NoRecords(BadInput):
+    def __init__(self, name: str) -> None:
+        super().__init__(f"{name} holds no records.")
 
 
 class Opened(NamedTuple):
@@ -56,6 +66,28 @@ def _is_json(name: str, head: str) -> bool:
         return True
     start = "".join(head[:1000].split())
     return start.startswith(("{", "[{", "[]", "[["))
+
+
+def peek(name: str, entries: Entries) -> tuple[Entry | None, Entries]:
+    """The first record that could be read, and all of them still to come."""
+    seen = []
+    for entry in islice(entries, SURVEYED):
+        seen.append(entry)
+        if isinstance(entry, Entry):
+            return entry, chain(seen, entries)
+    if not seen:
+        raise NoRecords(name)
+    return None, chain(seen, entries)
+
+
+def offered_paths(entries: Iterable[Entry | BadRow], in_use: Iterable[str]) -> list[str]:
+    """What a mapping could name, in the records' own order. Of too many, the deepest go."""
+    paths = dict.fromkeys(
+        path for entry in entries if isinstance(entry, Entry) for path in paths_in(entry.fields)
+    )
+    paths.update(dict.fromkeys(in_use))
+    shallowest = set(sorted(paths, key=lambda path: path.count("."))[:_OFFERED_PATHS])
+    return [path for path in paths if path in shallowest]
 
 
 def unwrapped(entries: Entries, known_names: frozenset[str]) -> Entries:

@@ -32,6 +32,15 @@ _DAMAGE = (
 )
 
 
+class SeveralSheets(BadInput):
+    def __init__(self, name: str, sheets: list[Any]) -> None:
+        super().__init__(
+            f"{name} has a table on each of the sheets {_titles(sheets)}. "
+            "Choose one with --sheet, or save each as a file of its own."
+        )
+        self.titles: list[str] = [sheet.title for sheet in sheets]
+
+
 def read_excel(
     name: str, stream: IO[bytes], known_names: frozenset[str], sheet_name: str | None
 ) -> Entries:
@@ -78,10 +87,7 @@ def _choose_sheet(
     ]
     likely = [table for table in tables if table[1].known >= 2]
     if len(likely) > 1:
-        raise BadInput(
-            f"{name} has a table on each of the sheets {_titles([sheet for sheet, _ in likely])}. "
-            "Choose one with --sheet, or save each as a file of its own."
-        )
+        raise SeveralSheets(name, [sheet for sheet, _ in likely])
     return max(tables, key=lambda table: (table[1].known, table[1].width), default=None)
 
 

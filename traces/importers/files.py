@@ -1,15 +1,23 @@
 """Traces from a file of any supported kind."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from core.errors import BadInput
 from core.text import storable
-from traces.importers.entries import KINDS, TABLES, open_entries, unwrapped
+from traces.importers.entries import (
+    KINDS,
+    SURVEYED,
+    TABLES,
+    offered_paths,
+    open_entries,
+    peek,
+    unwrapped,
+)
 from traces.importers.names import TRACE_NAMES, column_names
 from traces.importers.normalising import Normaliser
-from traces.importers.paths import paths_in
 from traces.importers.rows import (
     BadRow,
     Entries,
@@ -28,8 +36,14 @@ _BY_NAME = {tool.name: tool for tool in TOOLS}
 FORMATS = (*KINDS, *_BY_NAME)
 
 _DEFAULTS = ReadOptions()
-_SURVEYED = 50  # records that a preview takes its field names from
-_OFFERED_PATHS = 500
+_PREVIEWED_PIECES = 10_000  # spans or runs, all of which are read before the first trace is whole
+
+
+class Recognised(NamedTuple):
+    kind: str
+    tool: Tool | None
+    first: Entry | None
+    entries: Entries
 
 
 class _Reading(NamedTuple):
@@ -41,57 +55,58 @@ class _Reading(NamedTuple):
 
 def read_traces(file: InputFile, options: ReadOptions = _DEFAULTS) -> Iterator[TraceRow | BadRow]:
     """Every trace, as it is read. `BadInput` may come at any point, the very end included."""
-    reading = _open(file, options)
-    yield from map(reading.normaliser.row, reading.entries)
-    reading.normaliser.check_mapping_was_used(file.name)
+    return read_alike([file], options)
 
 
-def preview(file: InputFile, options: ReadOptions = _DEFAULTS, limit: int = 3) -> Preview:
-    reading = _open(file, options)
-    entries = list(islice(reading.entries, max(limit, _SURVEYED)))
+def read_alike(files: Iterable[InputFile], options: ReadOptions) -> Iterator[TraceRow | BadRow]:
+    """Files of one shape. Those of a tool are read as one, since a trace may span several."""
+    remaining = iter(files)
+    for file in remaining:
+        reading = _open(file, remaining, options)
+        yield from map(reading.normaliser.row, reading.entries)
+        reading.normaliser.check_mapping_was_used(file.name)
+
+
+def preview(
+    file: InputFile,
+    options: ReadOptions = _DEFAULTS,
+    limit: int = 3,
+    alike: Iterable[InputFile] = (),
+) -> Preview:
+    reading = _open(file, alike, options, most_pieces=_PREVIEWED_PIECES)
+    entries = list(islice(reading.entries, max(limit, SURVEYED)))
     rows = [reading.normaliser.row(entry) for entry in entries]
-    records = [row.record for row in rows if isinstance(row, TraceRow)]
-    paths = dict.fromkeys(
-        path for entry in entries if isinstance(entry, Entry) for path in paths_in(entry.fields)
-    )
-    paths.update(dict.fromkeys(reading.normaliser.origins.values()))
-    shallowest = set(sorted(paths, key=lambda path: path.count("."))[:_OFFERED_PATHS])
-    return Preview(
-        format=reading.format,
-        title=reading.title,
-        rows=rows[:limit],
-        fields=reading.normaliser.origins,
-        metadata=list(dict.fromkeys(key for record in records for key in record.metadata)),
-        withheld=list(dict.fromkeys(key for record in records for key in record.withheld)),
-        paths=[path for path in paths if path in shallowest],
-    )
+    origins = reading.normaliser.origins
+    paths = offered_paths(entries, origins.values())
+    surveyed = Preview.of_traces(reading.format, reading.title, rows, origins, paths)
+    return replace(surveyed, rows=rows[:limit])
 
 
-def _open(file: InputFile, options: ReadOptions) -> _Reading:
+def recognise(file: InputFile, options: ReadOptions) -> Recognised:
     if options.format not in (None, *FORMATS):
         raise BadInput(f'There is no format "{options.format}". Use one of {", ".join(FORMATS)}.')
     known_names = column_names(TRACE_NAMES, options.mapping)
     kind, entries = open_entries(file, options, known_names)
-    first, entries = _peek(file.name, entries)
+    first, entries = peek(file.name, entries)
     tool = _tool_for(first, options.format)
     if tool is None:
-        first, entries = _peek(file.name, unwrapped(entries, known_names))
+        first, entries = peek(file.name, unwrapped(entries, known_names))
         tool = _tool_for(first, options.format) or _BY_NAME.get(options.format or "")
-    if tool:
-        return _Reading(tool.name, tool.title, _converted(tool, entries), Normaliser(options))
-    return _Reading(kind, KINDS[kind], entries, Normaliser(options, cells=kind in TABLES))
+    return Recognised(kind, tool, first, entries)
 
 
-def _peek(name: str, entries: Entries) -> tuple[Entry | None, Entries]:
-    """The first record that could be read, and all of them still to come."""
-    seen = []
-    for entry in islice(entries, _SURVEYED):
-        seen.append(entry)
-        if isinstance(entry, Entry):
-            return entry, chain(seen, entries)
-    if not seen:
-        raise BadInput(f"{name} holds no records.")
-    return None, chain(seen, entries)
+def _open(
+    file: InputFile,
+    alike: Iterable[InputFile],
+    options: ReadOptions,
+    most_pieces: int | None = None,
+) -> _Reading:
+    kind, tool, _, entries = recognise(file, options)
+    if tool is None:
+        return _Reading(kind, KINDS[kind], entries, Normaliser(options, cells=kind in TABLES))
+    more = (entry for other in alike for entry in recognise(other, options).entries)
+    pieces = islice(chain(entries, more), most_pieces)
+    return _Reading(tool.name, tool.title, _converted(tool, pieces), Normaliser(options))
 
 
 def _tool_for(first: Entry | None, format: str | None) -> Tool | None:

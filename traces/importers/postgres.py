@@ -1,8 +1,10 @@
 """Traces from a live PostgreSQL database, which is only ever read."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Generator, Iterator, Mapping
+from contextlib import closing
 from datetime import UTC
+from itertools import islice
 from urllib.parse import unquote
 
 import psycopg
@@ -11,12 +13,21 @@ from psycopg.conninfo import conninfo_to_dict
 
 from core.errors import BadInput, CouldNotFinish
 from traces.importers import limits
+from traces.importers.entries import SURVEYED
 from traces.importers.json_files import json_entry
 from traces.importers.names import TRACE_NAMES, keys_for
 from traces.importers.normalising import Normaliser
-from traces.importers.rows import BadRow, Place, PostgresOptions, ReadOptions, TraceRow
+from traces.importers.rows import (
+    BadRow,
+    Entries,
+    Place,
+    PostgresOptions,
+    Preview,
+    ReadOptions,
+    TraceRow,
+)
 
-__all__ = ["PostgresOptions", "read_postgres", "without_password"]
+__all__ = ["PostgresOptions", "preview_postgres", "read_postgres", "without_password"]
 
 Connection = psycopg.Connection[tuple[str]]
 
@@ -38,12 +49,32 @@ def without_password(url: str) -> str:
 
 def read_postgres(url: str, options: PostgresOptions = _DEFAULTS) -> Iterator[TraceRow | BadRow]:
     """The snapshots and then the failures, oldest first, or else the rows of the query."""
+    return _rows(url, options, {})
+
+
+def preview_postgres(url: str, options: PostgresOptions = _DEFAULTS) -> Preview:
+    origins: dict[str, str] = {}
+    with closing(_rows(url, options, origins)) as reading:
+        rows = list(islice(reading, SURVEYED))
+    return Preview.of_traces("postgres", "PostgreSQL", rows, origins, paths=[])
+
+
+def _rows(
+    url: str, options: PostgresOptions, origins: dict[str, str]
+) -> Generator[TraceRow | BadRow, None, None]:
     url = _DRIVER.sub(r"\1", url.strip())
     connection = _connect(url, options)
     try:
         _begin(connection, options)
         for name, rows, mapping in _sources(connection, url, options):
-            yield from _read(connection, name, rows, mapping, options)
+            normaliser = Normaliser(
+                ReadOptions(mapping=mapping, prompt_passages=options.prompt_passages)
+            )
+            for entry in _read(connection, name, rows, mapping, options):
+                row = normaliser.row(entry)
+                origins.update(normaliser.origins | origins)
+                yield row
+            normaliser.check_mapping_was_used(name)
     except psycopg.Error as error:
         raise _explained(error, url, options) from None
     finally:
@@ -73,7 +104,7 @@ def _connect(url: str, options: PostgresOptions) -> Connection:
         )
     except psycopg.Error as error:
         raise CouldNotFinish(
-            f"Could not connect to {without_password(url)}: {_reason(error, url)}. "
+            f"Could not connect to {_shown(url, options)}: {_reason(error, url)}. "
             "Check the address, the password, and that the server is running."
         ) from None
 
@@ -101,10 +132,10 @@ def _sources(
         if name and (table := _table(connection, name)):
             sources.append((f"table {name}", table, mapping))
         elif name and name != usual:
-            raise BadInput(f'{without_password(url)} has no table "{name}".')
+            raise BadInput(f'{_shown(url, options)} has no table "{name}".')
     if not sources:
         raise BadInput(
-            f"{without_password(url)} has neither a table snapshots nor a table failures. "
+            f"{_shown(url, options)} has neither a table snapshots nor a table failures. "
             "Name the tables that it has, or give a query."
         )
     return sources
@@ -126,8 +157,7 @@ def _read(
     rows: sql.Composable,
     mapping: Mapping[str, str],
     options: PostgresOptions,
-) -> Iterator[TraceRow | BadRow]:
-    normaliser = Normaliser(ReadOptions(mapping=mapping, prompt_passages=options.prompt_passages))
+) -> Entries:
     # As JSON text, a row takes the same way as a line of a file, whatever its columns' types.
     select = sql.SQL("SELECT row_to_json(found.*)::text FROM {} AS found").format(rows)
     created = _date_column(connection, name, rows, mapping)
@@ -147,8 +177,7 @@ def _read(
             place = Place(name, number, "row")
             if len(row) > limits.MAX_RECORD:
                 raise limits.record_too_large(place)
-            yield normaliser.row(json_entry(place, row))
-    normaliser.check_mapping_was_used(name)
+            yield json_entry(place, row)
 
 
 def _date_column(
@@ -168,7 +197,7 @@ def _date_column(
 def _explained(
     error: psycopg.Error, url: str, options: PostgresOptions
 ) -> BadInput | CouldNotFinish:
-    shown, reason = without_password(url), _reason(error, url)
+    shown, reason = _shown(url, options), _reason(error, url)
     if isinstance(error, errors.QueryCanceled):
         return CouldNotFinish(
             f"{shown} did not answer within {options.statement_seconds:g} seconds ({reason}). "
@@ -178,6 +207,10 @@ def _explained(
         return CouldNotFinish(f"Reading from {shown} stopped: {reason}. Try again.")
     advice = " The query must be one SELECT that changes nothing." if options.query else ""
     return BadInput(f"{shown} refused: {reason}.{advice}")
+
+
+def _shown(url: str, options: PostgresOptions) -> str:
+    return options.name or without_password(url)
 
 
 def _reason(error: psycopg.Error, url: str) -> str:

@@ -4,11 +4,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
+from itertools import islice
 from typing import Any, Literal, TypeVar
 
 from core.errors import BadInput
 from traces.importers.dates import moment_of
-from traces.importers.entries import KINDS, open_entries, unwrapped
+from traces.importers.entries import KINDS, SURVEYED, Opened, offered_paths, open_entries, unwrapped
 from traces.importers.limits import MAX_ID
 from traces.importers.names import TRACE_NAMES, column_names, keys_for
 from traces.importers.passages import listed
@@ -16,10 +17,12 @@ from traces.importers.paths import find, folded
 from traces.importers.rows import (
     BadRow,
     DateOrder,
+    Entry,
     InputFile,
     LabelRow,
     NoteRow,
     Place,
+    Preview,
     ReadOptions,
     TraceRow,
     Unreadable,
@@ -34,6 +37,7 @@ from traces.importers.verdict_words import (
     keyword,
     said_by,
 )
+from traces.importers.withholding import gives_answer_away
 
 Names = Mapping[str, Sequence[str]]
 Row = TypeVar("Row")
@@ -73,6 +77,7 @@ _VERDICTS: Names = {
     "quote": ("quote",),
     "judge": ("judge",),
 }
+REVIEW_NAMES = {"notes": _NOTES, "labels": _LABELS}
 # In a file of labelled traces, these describe the trace and not its note or label.
 _OF_THE_TRACE = ("question", "question_text", "created_at", "updated_at", "mode", "category")
 _SIGNS_OF_A_TRACE = {field: TRACE_NAMES[field] for field in ("output", "messages", "context")}
@@ -142,6 +147,50 @@ def read_verdicts(
     reviews = list(_reviews(file, options, _VERDICTS, needed=("verdict",)))
     error = error_means(r.values.get("verdict") for r in reviews if isinstance(r, _Review))
     yield from filter(None, map(partial(_attempt, partial(_verdict, error=error)), reviews))
+
+
+def open_reviews(file: InputFile, options: ReadOptions, names: Names) -> Opened:
+    if options.format not in (None, *KINDS):
+        raise BadInput(f"Notes, labels and verdicts are read from {', '.join(KINDS)}.")
+    known_names = column_names(names, options.mapping)
+    kind, entries = open_entries(file, options, known_names)
+    return Opened(kind, unwrapped(entries, known_names))
+
+
+def preview_reviews(file: InputFile, options: ReadOptions, what: str) -> Preview:
+    """Of notes or of labels. Unlike reading them, it puts up with a missing column."""
+    names = REVIEW_NAMES[what]
+    read: Callable[[_Review], NoteRow | LabelRow | None] = _note if what == "notes" else _label
+    mapping = _checked_mapping(options, names)
+    kind, entries = open_reviews(file, options, names)
+    surveyed = list(islice(entries, SURVEYED))
+    rows: list[NoteRow | LabelRow | BadRow | None] = []
+    fields: dict[str, str] = {}
+    for entry in surveyed:
+        if isinstance(entry, BadRow):
+            rows.append(entry)
+        else:
+            fields |= (paths := _paths(tuple(entry.fields), names, mapping))
+            rows.append(_attempt(read, _review(entry, paths, options)))
+    paths_offered = offered_paths(surveyed, fields.values())
+    return Preview(kind, KINDS[kind], list(filter(None, rows)), fields, [], [], paths_offered)
+
+
+def reviews_among(keys: Iterable[str]) -> set[str]:
+    """Which of `note`, `verdict` and `failure_code` these keys of a trace would give."""
+    found = _keys(filter(gives_answer_away, keys), _NOTES)
+    return found.keys() & {"note", "verdict", "failure_code"}
+
+
+def likely_contents(keys: Sequence[str]) -> str:
+    """Whether a record with these keys is one of traces, notes or labels."""
+    found = _keys(keys, _NOTES)
+    asks = keys_for(keys, {"input": TRACE_NAMES["input"]}) and "verdict" not in found
+    if "trace_id" not in found or asks or keys_for(keys, _SIGNS_OF_A_TRACE):
+        return "traces"
+    if "verdict" in found:
+        return "labels"
+    return "notes" if "note" in found else "traces"
 
 
 def note_in(row: TraceRow) -> NoteRow | BadRow | None:
@@ -262,25 +311,32 @@ def _withheld_from(row: TraceRow, names: Names) -> _Review:
 def _reviews(
     file: InputFile, options: ReadOptions, names: Names, needed: tuple[str, ...]
 ) -> Iterator[_Review | BadRow]:
-    if options.format not in (None, *KINDS):
-        raise BadInput(f"Notes, labels and verdicts are read from {', '.join(KINDS)}.")
-    mapping = {"trace_id" if to == "id" else to: path for to, path in options.mapping.items()}
-    if unknown := [field for field in mapping if field not in names]:
-        raise BadInput(f"There is no field {quoted(unknown[0])} here, only {', '.join(names)}.")
-    known_names = column_names(names, mapping)
+    mapping = _checked_mapping(options, names)
     layouts: dict[tuple[str, ...], dict[str, str]] = {}
     seen: set[str] = set()
-    for entry in unwrapped(open_entries(file, options, known_names).entries, known_names):
+    for entry in open_reviews(file, options, names).entries:
         if isinstance(entry, BadRow):
             yield entry
             continue
         if (paths := layouts.get(keys := tuple(entry.fields))) is None:
             paths = layouts[keys] = _paths(keys, names, mapping)
-        values = {to: at[1] for to, path in paths.items() if (at := find(entry.fields, path))}
-        seen.update(values)
-        yield _Review(entry.place, values, paths.get("verdict", ""), options.dates)
+        review = _review(entry, paths, options)
+        seen.update(review.values)
+        yield review
     if layouts:
         _check_found(file.name, seen, needed, mapping, next(iter(layouts)))
+
+
+def _checked_mapping(options: ReadOptions, names: Names) -> dict[str, str]:
+    mapping = {"trace_id" if to == "id" else to: path for to, path in options.mapping.items()}
+    if unknown := [field for field in mapping if field not in names]:
+        raise BadInput(f"There is no field {quoted(unknown[0])} here, only {', '.join(names)}.")
+    return mapping
+
+
+def _review(entry: Entry, paths: Mapping[str, str], options: ReadOptions) -> _Review:
+    values = {to: at[1] for to, path in paths.items() if (at := find(entry.fields, path))}
+    return _Review(entry.place, values, paths.get("verdict", ""), options.dates)
 
 
 def _paths(keys: tuple[str, ...], names: Names, mapping: Mapping[str, str]) -> dict[str, str]:

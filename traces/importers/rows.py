@@ -1,6 +1,6 @@
 """What the readers take, and the rows they give back."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, BinaryIO, Literal, NamedTuple
@@ -36,6 +36,7 @@ class PostgresOptions:
     mapping: Mapping[str, str] = field(default_factory=dict)  # for the snapshots or the query
     since: datetime | None = None  # only rows created at this moment or later
     prompt_passages: int = PROMPT_PASSAGES
+    name: str = ""  # what messages call the database, in place of its address
     connect_seconds: int = 10
     statement_seconds: float = 60
 
@@ -126,8 +127,22 @@ class Preview:
 
     format: str  # one of `files.FORMATS`
     title: str  # the format as people call it
-    rows: list[TraceRow | BadRow]
+    rows: Sequence[TraceRow | NoteRow | LabelRow | BadRow]
     fields: dict[str, str]  # our field -> the path it was read from
     metadata: list[str]
     withheld: list[str]
     paths: list[str]  # all that a mapping could name
+
+    @classmethod
+    def of_traces(
+        cls,
+        format: str,
+        title: str,
+        rows: Sequence[TraceRow | BadRow],
+        fields: dict[str, str],
+        paths: list[str],
+    ) -> "Preview":
+        records = [row.record for row in rows if isinstance(row, TraceRow)]
+        metadata = dict.fromkeys(key for record in records for key in record.metadata)
+        withheld = dict.fromkeys(key for record in records for key in record.withheld)
+        return cls(format, title, rows, fields, list(metadata), list(withheld), paths)

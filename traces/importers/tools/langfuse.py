@@ -194,6 +194,6 @@ LANGFUSE = Tool(
         convert_by_trace,
         split=_split,
         join=_join,
-        if_none="no row has an input or an output; scores need their traces in the same file",
+        if_none="no row has an input or an output; import scores together with their traces",
     ),
 )

@@ -1,0 +1,30 @@
+"""Functions that long-lived workers call now and then. Each app registers its own in `tasks`."""
+
+import logging
+import time
+from collections.abc import Callable
+from datetime import timedelta
+
+logger = logging.getLogger(__name__)
+
+_intervals: dict[Callable[[], None], timedelta] = {}
+_last_called: dict[Callable[[], None], float] = {}
+
+
+def every(interval: timedelta, function: Callable[[], None]) -> None:
+    """Every worker calls it, on the thread that keeps its leases.
+
+    So it must be quick, claim what is due with a conditional UPDATE, and leave the work to a job.
+    """
+    _intervals[function] = interval
+
+
+def call_due() -> None:
+    for function, interval in _intervals.items():
+        now = time.monotonic()
+        if function not in _last_called or now - _last_called[function] >= interval.total_seconds():
+            _last_called[function] = now
+            try:
+                function()
+            except Exception:  # the others still get their turn
+                logger.exception("The periodic %s failed", function.__name__)

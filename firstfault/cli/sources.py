@@ -1,0 +1,117 @@
+"""Commands for saved PostgreSQL sources and past imports."""
+
+from dataclasses import replace
+
+import click
+
+from firstfault.cli.reading import map_option, postgres_options
+from firstfault.cli.shared import acting_in, json_option, project_option, show, wait_for
+from traces.importers.rows import PostgresOptions
+
+
+@click.group()
+def sources() -> None:
+    """Save PostgreSQL databases, and fetch their new rows."""
+
+
+@sources.command("add")
+@click.argument("name")
+@click.argument("url", metavar="POSTGRES_URL|-")
+@click.option(
+    "--every",
+    type=click.Choice(["15min", "hour", "day"]),
+    help="Fetch on a schedule, while a server or worker is running.",
+)
+@map_option
+@postgres_options
+@project_option
+def add(
+    name: str,
+    url: str,
+    every: str | None,
+    mapping: dict[str, str],
+    postgres: PostgresOptions,
+    project: str | None,
+) -> None:
+    """Save a database under a name, or replace the one of that name. - asks for the address."""
+    owner = acting_in(project)
+    from firstfault.sources import save_source
+
+    address = click.prompt("Address", hide_input=True, err=True) if url == "-" else url
+    source = save_source(owner, name, address, replace(postgres, mapping=mapping), every or "")
+    show(False, None, f"Saved {source.name}. `firstfault sources fetch` reads it now.")
+
+
+@sources.command("list")
+@project_option
+@json_option
+def list_sources(project: str | None, as_json: bool) -> None:
+    """Show each source's schedule and its last fetch."""
+    owner = acting_in(project)
+    from firstfault.sources import sources_of
+
+    rows, lines = [], []
+    for source in sources_of(owner):
+        last = source.job and (source.job.message or source.job.result.get("summary"))
+        rows.append({"name": source.name, "every": source.every or None, "last_fetch": last})
+        lines.append(f"{source.name}: {source.get_every_display().lower()}. {last or ''}".strip())
+    show(as_json, {"sources": rows}, "\n".join(lines) or "There is no source yet.")
+
+
+@sources.command("fetch")
+@click.argument("name")
+@click.option("--everything", is_flag=True, help="Read the old rows again too.")
+@project_option
+@json_option
+def fetch_(name: str, everything: bool, project: str | None, as_json: bool) -> None:
+    """Import the rows that are new since the last fetch."""
+    owner = acting_in(project)
+    from firstfault.sources import fetch, source_named
+
+    result = wait_for(fetch(owner, source_named(owner, name), everything=everything)).result
+    show(as_json, result["report"], result["summary"])
+
+
+@sources.command("remove")
+@click.argument("name")
+@project_option
+def remove(name: str, project: str | None) -> None:
+    """Forget a source and its address. Its traces stay."""
+    owner = acting_in(project)
+    from firstfault.sources import remove_source, source_named
+
+    remove_source(owner, source_named(owner, name))
+    show(False, None, f"Removed {name}.")
+
+
+@click.group()
+def imports() -> None:
+    """List past imports of traces, and undo one."""
+
+
+@imports.command("list")
+@project_option
+@json_option
+def list_imports(project: str | None, as_json: bool) -> None:
+    """Show past imports, the latest first."""
+    lead = acting_in(project)
+    from firstfault.undo import imports_of
+
+    rows = list(imports_of(lead).values("id", "name", "added", "revised", "is_worked_on"))
+    lines = [
+        "{id:>5}  {name}: {added:,} added, {revised:,} revised".format(**row)
+        + (", worked on" if row["is_worked_on"] else "")
+        for row in rows
+    ]
+    show(as_json, {"imports": rows}, "\n".join(lines) or "There is no import yet.")
+
+
+@imports.command("undo")
+@click.argument("number", type=int)
+@project_option
+def undo(number: int, project: str | None) -> None:
+    """Remove an import's traces, unless somebody has worked on them."""
+    lead = acting_in(project)
+    from firstfault.undo import undo_import
+
+    show(False, None, undo_import(lead, number))

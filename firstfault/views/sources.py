@@ -1,0 +1,53 @@
+"""PostgreSQL sources."""
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.views.decorators.debug import sensitive_post_parameters
+from django.views.decorators.http import require_POST
+
+from core.models import Role
+from core.web import ProjectRequest, cleaned, go
+from firstfault import sources
+from firstfault.import_forms import ScheduleForm, SourceForm
+
+
+@sensitive_post_parameters("url")
+def new_source(request: ProjectRequest) -> HttpResponse:
+    owner = request.member
+    owner.require(Role.OWNER)
+    form = SourceForm(request.POST or None)
+    if not form.is_valid():
+        return render(request, "firstfault/new_source.html", {"form": form})
+    sent = form.cleaned_data
+    if sent["name"]:
+        source = sources.save_source(
+            owner, sent["name"], sent["url"], form.options(), sent["every"]
+        )
+        job = sources.fetch(owner, source)
+    else:
+        job = sources.fetch_once(owner, sent["url"], form.options(), skip_bad=sent["skip_bad"])
+    return go(request, "job", job.pk)
+
+
+@require_POST
+def fetch(request: ProjectRequest, source_id: int) -> HttpResponse:
+    source = sources.source_for(request.member, source_id)
+    job = sources.fetch(request.member, source, everything="everything" in request.POST)
+    return go(request, "job", job.pk)
+
+
+@require_POST
+def reschedule(request: ProjectRequest, source_id: int) -> HttpResponse:
+    source = sources.source_for(request.member, source_id)
+    sources.reschedule(request.member, source, cleaned(ScheduleForm(request.POST))["every"])
+    messages.success(request, f"Saved the schedule of {source.name}.")
+    return go(request, "import")
+
+
+@require_POST
+def remove(request: ProjectRequest, source_id: int) -> HttpResponse:
+    source = sources.source_for(request.member, source_id)
+    sources.remove_source(request.member, source)
+    messages.success(request, f"Removed {source.name} and its address. Its traces stay.")
+    return go(request, "import")

@@ -1,0 +1,84 @@
+"""The import page, an upload's preview, and past imports."""
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_POST
+
+from core.models import Role
+from core.web import ProjectRequest, cleaned, go
+from firstfault import uploads
+from firstfault.file_imports import Plan, name_of
+from firstfault.import_forms import PlanForm
+from firstfault.models import Source
+from firstfault.previews import preview_upload, without_flags
+from firstfault.sources import sources_of
+from firstfault.undo import imports_of, undo_import
+from traces.display.card import draw_trace
+from traces.import_report import lines_about
+from traces.importers.rows import TraceRow
+
+IMPORTS_PER_PAGE = 10
+
+
+def import_page(request: ProjectRequest) -> HttpResponse:
+    lead = request.member
+    lead.require(Role.LEAD)
+    if request.method == "POST":
+        files = [(file.name or "upload", file) for file in request.FILES.getlist("file")]
+        return go(request, "upload", uploads.receive(lead, files).pk)
+    context = {
+        "page": Paginator(imports_of(lead), IMPORTS_PER_PAGE).get_page(request.GET.get("page")),
+        "sources": sources_of(lead) if lead.is_owner else [],
+        "schedules": Source.Every.choices,
+    }
+    return render(request, "firstfault/import.html", context)
+
+
+def upload(request: ProjectRequest, upload_id: int) -> HttpResponse:
+    upload = uploads.upload_for(request.member, upload_id)
+    if upload.job_id:
+        return go(request, "job", upload.job_id)
+    if request.method == "POST":
+        plan = Plan.from_json(upload.plan)
+        sent = cleaned(form := PlanForm(plan.contents, request.POST))
+        uploads.change_plan(upload, form.applied_to(plan))
+        if "start" in request.POST:
+            return go(request, "job", uploads.start_import(request.member, upload).pk)
+        return go(request, "upload", upload.pk, query={"shape": sent["shape"]})
+
+    shown = preview_upload(request.member, upload, request.GET.get("shape", ""))
+    reading, bad_rows = shown.plan.reading, "\n".join(lines_about(shown.bad_rows))
+    context = {
+        "upload": upload,
+        "name": name_of(upload.names),
+        "shown": shown,
+        "form": PlanForm.showing(shown),
+        "tabs": [(a.shape, name_of([each.name for each in a.inputs])) for a in shown.groups],
+        "traces": [draw_trace(row.record) for row in shown.rows if isinstance(row, TraceRow)],
+        "problem": without_flags(shown.problem),
+        "bad_rows": "" if shown.problem else without_flags(bad_rows),
+        "asked": {
+            "encoding": shown.asks_for("--encoding") or reading.encoding != "utf-8-sig",
+            "dates": shown.asks_for("--dates") or reading.dates,
+            "sheet": shown.sheets or reading.sheet,
+            "skip_bad": shown.asks_for("--skip-bad") or bad_rows or shown.plan.skip_bad,
+        },
+    }
+    return render(request, "firstfault/upload.html", context)
+
+
+@require_POST
+def cancel_upload(request: ProjectRequest, upload_id: int) -> HttpResponse:
+    upload = uploads.upload_for(request.member, upload_id)
+    if upload.job_id:
+        return go(request, "job", upload.job_id)
+    uploads.discard(upload)
+    return go(request, "import")
+
+
+@require_POST
+def undo(request: ProjectRequest, import_id: int) -> HttpResponse:
+    messages.success(request, undo_import(request.member, import_id))
+    return go(request, "import")
