@@ -41,7 +41,7 @@ class _Counting(io.RawIOBase):
 
 
 class _Pipe:
-    """Keeps on disk what has been read, and no more, so that a refusal need not wait for its end."""
+    """Keeps on disk what has been read, and no more, so that a refusal comes at once."""
 
     def __init__(self, stream: BinaryIO) -> None:
         self._stream = stream
