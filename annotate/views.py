@@ -24,7 +24,7 @@ class RoundForm(Form):
     size = forms.IntegerField(label="How many traces", min_value=1, max_value=10_000, initial=100)
     method = forms.TypedChoiceField(
         label="Drawn",
-        choices=Sample.Method.choices,
+        choices=[(m.value, m.label) for m in (Sample.Method.RANDOM, Sample.Method.CONSECUTIVE)],
         coerce=Sample.Method,
         help_text="Only a random sample lets the counts speak for the traces nobody read.",
     )

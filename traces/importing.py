@@ -3,27 +3,26 @@
 So an import is all or nothing, and SQLite's one writer stays free for notes in between.
 """
 
-import hashlib
-import json
 from collections.abc import Callable, Iterable, Iterator
 from datetime import timedelta
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef
+from django.db.models import Count, Exists, Max, OuterRef
 from django.utils import timezone
 
 from core.errors import BadInput
 from core.models import Member, Role
 from core.projects import lock
+from traces.digest import digest_of
 from traces.import_report import ImportReport
 from traces.importers.rows import BadRow, Place, TraceRow
-from traces.models import Import, Trace, TraceBody
-from traces.record import TraceRecord
+from traces.indexing import make_searchable
+from traces.models import Import, Trace
 from traces.store import batches, revisions_of
+from traces.writing import Abandoned, write_hidden
 
 BATCH_ROWS = 500
 BATCH_CHARACTERS = 4_000_000
-PREVIEW_LENGTH = 160
 ABANDONED_AFTER = timedelta(hours=1)
 
 
@@ -43,32 +42,27 @@ def import_traces(
         _remove(abandoned)
 
     report = ImportReport("trace")
+    at_start = _published_so_far(lead.project_id)
     origin = Import.objects.create(project=lead.project, imported_by=lead, name=name)
     try:
         for batch in _in_batches(_distinct(rows, report)):
             new = _not_yet_stored(lead, batch, report)
-            if not dry_run and (skip_bad or not report.rejected):
-                _write(origin, new)
+            if new and not dry_run and (skip_bad or not report.rejected):
+                write_hidden(origin, new)
         good = report.added + report.revised + report.unchanged
         report.refuse_if_bad(good, skip_bad=skip_bad)
         if not good:
             raise BadInput(f"{name} holds no traces.")
         if not dry_run:
             with transaction.atomic():
-                _publish(origin, report)
+                _publish(origin, report, at_start)
                 on_publish()
     finally:
         if unpublished.filter(pk=origin.pk).exists() or not origin.traces.exists():
             _remove(origin)
+    if not dry_run:
+        make_searchable(lead)
     return report
-
-
-def digest_of(record: TraceRecord) -> str:
-    """Of the content alone: not its id, nor what its source fills in later."""
-    content = record.as_json()
-    del content["id"]
-    content.pop("withheld", None)
-    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:32]
 
 
 def _distinct(
@@ -118,55 +112,45 @@ def _not_yet_stored(
     return new
 
 
-def _write(origin: Import, batch: list[tuple[TraceRow, str]]) -> None:
-    traces = [
-        Trace(
-            project_id=origin.project_id,
-            origin=origin,
-            external_id=row.record.id,
-            digest=digest,
-            source=row.record.source or "",
-            created_at=row.record.created_at,
-            preview=_preview(row.record),
-            metadata=row.record.metadata,
-        )
-        for row, digest in batch
-    ]
-    contents = [json.dumps(row.record.as_json(), ensure_ascii=False) for row, _ in batch]
-    with transaction.atomic():
-        Trace.objects.bulk_create(traces)
-        TraceBody.objects.bulk_create(
-            TraceBody(trace=trace, content=content, raw=row.raw)
-            for trace, content, (row, _) in zip(traces, contents, batch, strict=True)
-        )
-        origin.seen_at = timezone.now()
-        origin.save(update_fields=["seen_at"])
-
-
-def _preview(record: TraceRecord) -> str:
-    text = record.question or record.answer or record.error or ""
-    return " ".join(text[: PREVIEW_LENGTH * 4].split())[:PREVIEW_LENGTH]
-
-
-def _publish(origin: Import, report: ImportReport) -> None:
+def _publish(origin: Import, report: ImportReport, at_start: object) -> None:
     lock(origin.project)
-    same_id = Trace.objects.filter(project=origin.project_id, external_id=OuterRef("external_id"))
-    shown = same_id.exclude(state=Trace.State.HIDDEN)
-    # Another import of the same traces may have finished while this one was writing.
-    origin.traces.filter(Exists(shown.filter(digest=OuterRef("digest")))).delete()
-    revised = origin.traces.filter(Exists(shown)).values("external_id")
-    outdated = Trace.objects.filter(
-        project=origin.project_id, state=Trace.State.CURRENT, external_id__in=revised
-    )
-    origin.revised = outdated.update(state=Trace.State.REPLACED)
+    written = report.added + report.revised
+    if origin.traces.count() != written or not Import.objects.filter(pk=origin.pk).exists():
+        raise Abandoned(origin)
+    if report.revised or _published_so_far(origin.project_id) != at_start:
+        origin.revised = _make_way_for(origin)
     origin.added = origin.traces.update(state=Trace.State.CURRENT) - origin.revised
-    origin.published_at = timezone.now()
+    origin.published_at, origin.indexed_through = timezone.now(), 0
     origin.save()
-    report.unchanged += report.added + report.revised - origin.added - origin.revised
+    report.unchanged += written - origin.added - origin.revised
     report.added, report.revised = origin.added, origin.revised
 
 
+def _published_so_far(project_id: int) -> object:
+    """Changes whenever another import is published."""
+    imports = Import.objects.filter(project=project_id)
+    return imports.aggregate(Count("published_at"), Max("published_at"))
+
+
+def _make_way_for(origin: Import) -> int:
+    """Returns how many current traces it replaces."""
+    same_id = Trace.objects.filter(project=origin.project_id, external_id=OuterRef("external_id"))
+    shown = same_id.exclude(state=Trace.State.HIDDEN)
+    # Another import of the same traces may have finished while this one was writing.
+    origin.traces.filter(Exists(shown.filter(digest=OuterRef("digest")))).only("pk").delete()
+    outdated = Trace.objects.filter(
+        project=origin.project_id,
+        state=Trace.State.CURRENT,
+        external_id__in=origin.traces.values("external_id"),
+    )
+    return outdated.update(state=Trace.State.REPLACED)
+
+
 def _remove(origin: Import) -> None:
-    for ids in batches(list(origin.traces.values_list("pk", flat=True))):
-        Trace.objects.filter(pk__in=ids).only("pk").delete()
-    origin.delete()
+    """Only what is hidden: an import that seemed abandoned may yet publish."""
+    hidden = origin.traces.filter(state=Trace.State.HIDDEN)
+    for ids in batches(list(hidden.values_list("pk", flat=True))):
+        with transaction.atomic():
+            lock(origin.project)
+            hidden.filter(pk__in=ids).only("pk").delete()
+    Import.objects.filter(pk=origin.pk, traces=None).delete()

@@ -2,6 +2,7 @@
 
 import random
 import secrets
+from collections.abc import Mapping
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -9,8 +10,12 @@ from django.db.models import QuerySet
 from core.errors import BadInput
 from core.lookup import one
 from core.models import Member, Role
+from traces.facets import values_by_trace
 from traces.models import Sample, SampleItem, Trace
+from traces.patterns import AnswerPattern
 from traces.store import traces_of
+
+Method = Sample.Method
 
 
 def samples_of(lead: Member) -> QuerySet[Sample]:
@@ -22,31 +27,74 @@ def sample_for(lead: Member, sample_id: int | str) -> Sample:
     return one(samples_of(lead), "such sample", pk=sample_id)
 
 
-@transaction.atomic
 def draw_sample(
     lead: Member,
     traces: QuerySet[Trace],
     population: str,
     *,
     size: int,
-    method: Sample.Method = Sample.Method.RANDOM,
+    method: Method = Method.RANDOM,
     seed: int | None = None,
+    field: str = "",
+    pattern: AnswerPattern | None = None,
 ) -> Sample:
-    """Up to `size` of `traces`, which `population` describes in words."""
+    """Up to `size` of `traces`, which `population` describes in words.
+
+    A stratified sample needs a metadata `field`. A `pattern` narrows the population further.
+    """
     lead.require(Role.LEAD)
-    ids = list(traces.filter(project=lead.project).order_by("pk").values_list("pk", flat=True))
+    if size < 1:
+        raise BadInput("A sample needs at least one trace.")
+    traces = traces.filter(project=lead.project).order_by("pk")
+    if method == Method.MOST_EDITED:
+        traces = traces.filter(edit_distance__gt=0).order_by("-edit_distance", "pk")
+        population += " that were edited before sending"
+    ids = list(traces.values_list("pk", flat=True))
+    if pattern:
+        ids, population = pattern.among(ids), f"{population} {pattern.words}"
     if not ids:
         raise BadInput(f"There are no {population} to draw from.")
+
     seed = secrets.randbelow(10**9) if seed is None else seed
-    size = min(size, len(ids))
-    drawn = random.Random(seed).sample(ids, size) if method == Sample.Method.RANDOM else ids[:size]
-    sample = Sample.objects.create(
-        project=lead.project,
-        method=method,
-        seed=seed,
-        population=population,
-        population_size=len(ids),
-        is_filtered=len(ids) < traces_of(lead).count(),
-    )
-    SampleItem.objects.bulk_create(SampleItem(sample=sample, trace_id=pk) for pk in drawn)
+    size, chance = min(size, len(ids)), random.Random(seed)
+    if method == Method.RANDOM:
+        drawn = chance.sample(ids, size)
+    elif method == Method.STRATIFIED:
+        drawn = in_proportion(ids, _strata(traces, field), size, chance)
+    else:
+        drawn = ids[:size]
+    with transaction.atomic():
+        sample = Sample.objects.create(
+            project=lead.project,
+            method=method,
+            field=field if method == Method.STRATIFIED else "",
+            seed=seed,
+            population=population,
+            population_size=len(ids),
+            is_filtered=len(ids) < traces_of(lead).count(),
+        )
+        SampleItem.objects.bulk_create(SampleItem(sample=sample, trace_id=pk) for pk in drawn)
     return sample
+
+
+def in_proportion(
+    ids: list[int], strata: Mapping[int, str], size: int, chance: random.Random
+) -> list[int]:
+    """Even steps from a random start, through the strata laid end to end.
+
+    Each stratum gets its share, rounded up or down, and yet every trace has the same chance.
+    So a plain rate in the sample needs no weights, however small a stratum is.
+    """
+    line = sorted(chance.sample(ids, len(ids)), key=lambda pk: strata.get(pk, ""))
+    start = chance.randrange(len(line))
+    drawn = [line[(start + step * len(line)) // size] for step in range(size)]
+    chance.shuffle(drawn)  # whoever stops halfway has still read a fair sample
+    return drawn
+
+
+def _strata(traces: QuerySet[Trace], field: str) -> dict[int, str]:
+    if not field:
+        raise BadInput("Name the field whose proportions the sample should keep.")
+    if not (strata := values_by_trace(traces, field)):
+        raise BadInput(f'None of these traces has a field "{field}".')
+    return strata

@@ -11,9 +11,12 @@ class Sample(models.Model):
     class Method(models.TextChoices):
         RANDOM = "random", "At random"
         CONSECUTIVE = "consecutive", "In order"
+        STRATIFIED = "stratified", "At random, in proportion"
+        MOST_EDITED = "most_edited", "Most edited"
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="+")
     method = models.CharField(max_length=20, choices=Method)
+    field = FreeText(blank=True)  # the metadata field that a stratified sample follows
     seed = models.PositiveBigIntegerField()
     population = FreeText()  # what it was drawn from, in words
     population_size = models.PositiveIntegerField()
@@ -22,12 +25,14 @@ class Sample(models.Model):
 
     def __str__(self) -> str:
         drawn = f"{self.items.count():,} of {self.population_size:,} {self.population}"
-        return f"{drawn}, {self.get_method_display().lower()}"
+        by_field = f" to {self.field}" if self.field else ""
+        return f"{drawn}, {self.get_method_display().lower()}{by_field}"
 
     @property
     def is_fair(self) -> bool:
         """Whether a rate in it speaks for its population."""
-        return self.method == self.Method.RANDOM or self.items.count() == self.population_size
+        by_chance = self.method in (self.Method.RANDOM, self.Method.STRATIFIED)
+        return by_chance or self.items.count() == self.population_size
 
 
 class SampleItem(models.Model):

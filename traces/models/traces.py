@@ -1,7 +1,7 @@
-import json
 from datetime import datetime
 from functools import cached_property
 
+import msgspec
 from django.db import models
 from django.utils import timezone
 
@@ -20,6 +20,8 @@ class Import(models.Model):
     revised = models.PositiveIntegerField(default=0)
     seen_at = models.DateTimeField(default=timezone.now)
     published_at = models.DateTimeField(null=True)
+    # While the search index is catching up with it: the last of its traces that is in there.
+    indexed_through = models.BigIntegerField(null=True)
 
 
 class Trace(models.Model):
@@ -37,6 +39,10 @@ class Trace(models.Model):
     digest = models.CharField(max_length=32)
     source = FreeText(blank=True)
     created_at = models.DateTimeField(null=True)
+    edit_distance = models.FloatField(null=True)  # from the draft to the sent reply, 0 to 1
+    crashed_in = FreeText(blank=True)  # the function, where it is known
+    crashed_with = FreeText(blank=True)  # the error, without its ids and numbers
+    facets = FreeText(blank=True)  # see `traces.facets`
     preview = FreeText(blank=True)
     metadata = models.JSONField(default=dict)
 
@@ -44,6 +50,11 @@ class Trace(models.Model):
         indexes = [
             models.Index(fields=["project", "state", "id"], name="traces_in_order"),
             models.Index(fields=["project", "external_id"], name="traces_by_id"),
+            models.Index(
+                fields=["project", "state", "crashed_in", "crashed_with"],
+                condition=models.Q(crashed_with__gt=""),
+                name="crashes",
+            ),
         ]
         constraints = [
             models.UniqueConstraint(
@@ -55,7 +66,7 @@ class Trace(models.Model):
 
     @cached_property
     def record(self) -> TraceRecord:
-        fields = json.loads(self.body.content)
+        fields = msgspec.json.decode(self.body.content)
         if fields["created_at"]:
             fields["created_at"] = datetime.fromisoformat(fields["created_at"])
         return TraceRecord(**fields)
@@ -67,3 +78,15 @@ class TraceBody(models.Model):
     trace = models.OneToOneField(Trace, models.CASCADE, primary_key=True, related_name="body")
     content = models.TextField()
     raw = models.TextField()
+
+
+class TraceWords(models.Model):
+    """The search index. A migration turns this table into each database's own kind.
+
+    It is a model so that deleting a trace deletes its words, with no trigger.
+    """
+
+    trace = models.OneToOneField(
+        Trace, models.CASCADE, primary_key=True, db_column="rowid", related_name="+"
+    )
+    words = models.TextField()

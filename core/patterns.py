@@ -1,0 +1,22 @@
+"""People's own regular expressions. Search them with a `timeout`, which `re` does not have."""
+
+import math
+import re
+
+import regex
+
+_MOST_REPEATS = 100_000
+_LEAST_COUNT = re.compile(r"\{([\d\s]++)")
+
+
+def compiled(pattern: str) -> "regex.Pattern[str]":
+    """Raises `ValueError`, with a reason for whoever wrote it."""
+    shown = f"“{pattern if len(pattern) <= 80 else pattern[:79] + '…'}”"
+    # Compiling writes out each repeat, and no timeout covers that.
+    counts = (int("".join(count.split()) or 1) or 1 for count in _LEAST_COUNT.findall(pattern))
+    if math.prod(counts) > _MOST_REPEATS:
+        raise ValueError(f"{shown} repeats too often; use smaller counts in braces")
+    try:
+        return regex.compile(pattern)
+    except (regex.error, ValueError, RecursionError) as error:
+        raise ValueError(f"{shown} is not a regular expression ({error})") from None

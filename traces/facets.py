@@ -1,0 +1,80 @@
+"""A trace's metadata as lines of `path TAB value`, which either database can scan quickly.
+
+JSON look-ups are slower, differ between the two, and would tell `5` from a table's `"5"`.
+"""
+
+import hashlib
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from typing import Any
+
+from django.db.models import Q, QuerySet, Value
+from django.db.models.functions import StrIndex
+from django.db.models.lookups import GreaterThan
+
+from core.text import storable
+from traces.metadata import leaves
+from traces.models import Trace
+
+LONGEST_VALUE = 100  # a longer one is matched by its hash
+SURVEYED = 300
+
+
+def facets_of(metadata: Mapping[str, Any]) -> str:
+    """Each item of a list, such as a tag, is a value of its own."""
+    lines = [""]
+    for path, value in leaves(metadata):
+        for item in value if type(value) is list else (value,):
+            if item is not None and item != "" and type(item) not in (dict, list):
+                lines.append(f"{_on_one_line(path)}\t{_spelled(item)}")
+    return "\n".join(lines) + "\n"
+
+
+def having(traces: QuerySet[Trace], field: str, values: list[str]) -> Q:
+    """The condition that one of `traces` has any of the values."""
+    start = _line_start(traces, field)
+    return Q(*(_holds(f"{start}{_spelled(value)}\n") for value in values), _connector=Q.OR)
+
+
+def values_by_trace(traces: QuerySet[Trace], field: str) -> dict[int, str]:
+    """For the traces that have the field. Of several values, the first."""
+    start = _line_start(traces, field)
+    rows = traces.filter(_holds(start)).values_list("pk", "facets").iterator()
+    return {pk: facets.partition(start)[2].partition("\n")[0] for pk, facets in rows}
+
+
+def usual_values(traces: QuerySet[Trace]) -> dict[str, Counter[str]]:
+    """The fields of the first traces, the last and some between, and how often each value came."""
+    ids = traces.order_by("pk").values_list("pk", flat=True)
+    ends = [*ids[:SURVEYED], *ids.reverse()[:SURVEYED]] or [0]
+    between = range(min(ends), max(ends), (max(ends) - min(ends)) // SURVEYED + 1)
+    found: dict[str, Counter[str]] = defaultdict(Counter)
+    surveyed = traces.filter(pk__in={*ends, *between}).values_list("facets", flat=True)
+    for line, count in Counter("".join(surveyed).split("\n")).items():
+        path, _, value = line.partition("\t")
+        if value and "\t" not in value:
+            found[path][value] = count
+    return dict(sorted(found.items()))
+
+
+def _line_start(traces: QuerySet[Trace], field: str) -> str:
+    """`plan` also names `customer.plan`, where no trace has a field of just that name."""
+    exact = f"\n{_on_one_line(field)}\t"
+    return exact if traces.filter(_holds(exact)).exists() else f".{exact[1:]}"
+
+
+def _holds(text: str) -> GreaterThan:
+    # Not `contains`, which ignores case on SQLite alone.
+    return GreaterThan(StrIndex("facets", Value(storable(text))), 0)
+
+
+def _spelled(value: object) -> str:
+    if not isinstance(value, str):
+        return str(int(value) if isinstance(value, float) and value.is_integer() else value).lower()
+    if len(value) > LONGEST_VALUE:
+        return "\t" + hashlib.sha256(storable(value).encode()).hexdigest()[:16]
+    return _on_one_line(value)
+
+
+def _on_one_line(text: str) -> str:
+    return " ".join(text.split())

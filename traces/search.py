@@ -1,0 +1,71 @@
+"""Full-text search, on SQLite's FTS5 or PostgreSQL's tsvector.
+
+Text is cut into words here, so that both find the same, and so that no query has any syntax left.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+
+from django.db import connection
+from django.db.models import QuerySet
+from django.db.models.expressions import RawSQL
+
+from traces.metadata import leaves
+from traces.models import Trace
+from traces.record import TraceRecord
+
+SEARCHED_CHARACTERS = 200_000  # of each trace; PostgreSQL refuses a tsvector of over 1 MB
+MOST_WORDS = 32  # of a query
+SHORTEST_PREFIX = 4
+
+# These scripts put no spaces between words, so each character is one, and a word is a phrase.
+_UNSPACED = "\u0e01-\u0e30\u3041-\u3096\u30a1-\u30fa\u3400-\u9fff"
+_WORD = re.compile(rf"[^\W_{_UNSPACED}]{{1,100}}|[{_UNSPACED}]")
+_ACCENTS = re.compile("[\u0300-\u036f]")
+_TERM = re.compile(r'["“„]([^"“”]*)["“”]|([^\s"“”„]+)')
+
+
+def words_in(text: str) -> list[str]:
+    """Without case or accents."""
+    return _WORD.findall(_ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold()))
+
+
+def searchable_words(record: TraceRecord) -> str:
+    text = " ".join(text[:SEARCHED_CHARACTERS] for text in _texts(record) if text)
+    return " ".join(words_in(text[:SEARCHED_CHARACTERS]))[: 2 * SEARCHED_CHARACTERS]
+
+
+def matching(traces: QuerySet[Trace], query: str) -> QuerySet[Trace]:
+    """Those with every word. A word also finds its longer forms, unless it is in quotes."""
+    terms = list(_terms(query))
+    if not terms:
+        return traces.none()
+    if connection.vendor == "postgresql":
+        condition = "words @@ to_tsquery('simple', %s)"
+        wanted = " & ".join(" <-> ".join(words) + ":*" * is_prefix for words, is_prefix in terms)
+    else:
+        condition = "words MATCH %s"
+        wanted = " ".join(f'"{" ".join(words)}"' + "*" * is_prefix for words, is_prefix in terms)
+    hits = RawSQL(f"SELECT rowid FROM traces_tracewords WHERE {condition}", [wanted])
+    return traces.filter(pk__in=hits)
+
+
+def _terms(query: str) -> Iterator[tuple[list[str], bool]]:
+    room = MOST_WORDS
+    for quoted, bare in _TERM.findall(query):
+        if words := words_in(quoted or bare)[:room]:
+            room -= len(words)
+            last = words[-1]  # "T-1234" must not find T-12345
+            yield words, bool(bare) and last.isalpha() and len(last) >= SHORTEST_PREFIX
+
+
+def _texts(record: TraceRecord) -> Iterator[str | None]:
+    """All that a reader is shown, and nothing withheld. What matters most comes first."""
+    yield from (record.id, record.source, record.error, record.answer, record.question, record.sent)
+    for message in record.messages:
+        yield message["content"]
+        yield from (f"{c['name']} {c['arguments']}" for c in message.get("tool_calls", ()))
+    for passage in record.context:
+        yield from (passage["ref"], passage.get("title"), passage["text"])
+    yield from (str(value) for _, value in leaves(record.metadata) if value is not None)
