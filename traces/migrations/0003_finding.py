@@ -1,6 +1,7 @@
-import core.models.fields
 import django.db.models.deletion
 from django.db import migrations, models
+
+import core.models.fields
 
 
 class Migration(migrations.Migration):
