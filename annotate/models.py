@@ -10,6 +10,10 @@ class Outcome(models.TextChoices):
     FAULT = "fault", "Something went wrong"
     FINE = "fine", "Nothing wrong"
     LATER = "later", "Left for later"
+    UNDONE = "undone", "Undone"  # the trace is unread again, and the note is only its history
+
+
+FINISHED = (Outcome.FAULT, Outcome.FINE)
 
 
 class Note(Revised):
@@ -20,6 +24,11 @@ class Note(Revised):
     author = models.ForeignKey(Author, models.RESTRICT, related_name="+")
     outcome = models.CharField(max_length=10, choices=Outcome)
     text = FreeText(blank=True)
+    pin = models.JSONField(default=dict)
+    # The lead who let another reader's note stand for this trace.
+    overruled_by = models.ForeignKey(
+        Member, models.RESTRICT, null=True, related_name="+", db_index=False
+    )
 
     class Meta:
         constraints = [
@@ -31,6 +40,7 @@ class NoteRevision(Revision):
     note = models.ForeignKey(Note, models.CASCADE, related_name="history")
     outcome = models.CharField(max_length=10, choices=Outcome)
     text = FreeText(blank=True)
+    pin = models.JSONField(default=dict)
 
     class Meta:
         constraints = [

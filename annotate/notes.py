@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from annotate.models import Note, Outcome
+from annotate.models import FINISHED, Assignment, Note, Outcome
 from core.errors import BadInput, Conflict
 from core.models import Author, Member, Role
 from core.models.revised import Saved
@@ -14,6 +14,7 @@ from core.text import storable
 from traces.import_report import ImportReport, with_traces, without_contradictions
 from traces.importers.rows import BadRow, NoteRow
 from traces.models import Trace
+from traces.pins import Pin
 
 MAX_NOTE_LENGTH = 20_000
 # Work in a file that names no author is not passed off as the importer's own.
@@ -22,21 +23,52 @@ UNNAMED_AUTHOR = "Imported"
 
 def notes_of(member: Member) -> QuerySet[Note]:
     """Everybody's notes for a lead. Other people's would steer a reviewer, who gets their own."""
-    notes = Note.objects.filter(project=member.project).select_related("author", "trace")
-    return (notes if member.is_lead else notes.filter(author=member.author)).order_by("pk")
+    notes = Note.objects.filter(project=member.project).exclude(outcome=Outcome.UNDONE)
+    notes = notes.select_related("author", "trace").order_by("pk")
+    return notes if member.is_lead else notes.filter(author=member.author)
+
+
+def standing_notes(lead: Member) -> QuerySet[Note]:
+    """The notes that count: not left for later, not undone and not overruled."""
+    lead.require(Role.LEAD)
+    return notes_of(lead).filter(outcome__in=FINISHED, overruled_by=None)
+
+
+def visible_notes(member: Member) -> QuerySet[Note]:
+    """For any page that shows a note beside its trace: a lead is blind to their own share too."""
+    still_to_read = Assignment.objects.filter(~has_note(*FINISHED), reader=member).values("trace")
+    return notes_of(member).filter(Q(author=member.author) | ~Q(trace__in=still_to_read))
+
+
+def has_note(*outcomes: Outcome) -> Exists:
+    """Whether an assignment's reader has ended its trace in one of these ways."""
+    own = Note.objects.filter(trace=OuterRef("trace"), author=OuterRef("reader__author"))
+    return Exists(own.filter(outcome__in=outcomes))
 
 
 def own_note(member: Member, trace: Trace) -> Note | None:
     return Note.objects.filter(trace=trace, author=member.author).first()
 
 
-def save_note(member: Member, trace: Trace, text: str, *, based_on: int = 0) -> Note:
+def save_note(
+    member: Member,
+    trace: Trace,
+    text: str,
+    *,
+    outcome: Outcome | None = None,
+    pin: Pin | None = None,
+    based_on: int = 0,
+) -> Note:
     """An empty text means that nothing was wrong. Sending the same save twice is harmless."""
     text = checked_text(text)
-    values = {"outcome": Outcome.FAULT if text else Outcome.FINE, "text": text}
+    if outcome not in (Outcome.LATER, Outcome.UNDONE):
+        outcome = Outcome.FAULT if text else Outcome.FINE
+    values = {"outcome": outcome, "text": text, "pin": pin if pin and text else {}}
     with transaction.atomic():
         note = _locked_note(trace, member.author)
+        before = note.outcome
         saved = note.edit(member, values, based_on)
+        _reopen_if_changed(note, before)
     if saved == Saved.SET_ASIDE:
         raise Conflict(
             f"Your note on {trace.external_id} was changed in another tab, and stays as saved "
@@ -69,8 +101,13 @@ def import_notes(
     for row, trace in pairs:
         name = row.author or author or UNNAMED_AUTHOR
         note = _locked_note(trace, author_named(lead.project, name, is_model=row.by_model))
-        values = {"outcome": row.outcome, "text": row.text}
+        before, is_new = note.outcome, not note.revision
+        pin = row.pin or (note.pin if note.text == row.text else {})
+        if is_new and row.overruled:
+            note.overruled_by = lead
+        values = {"outcome": row.outcome, "text": row.text, "pin": pin}
         report.count(note.take_from_file(lead, values, row.created_at))
+        _reopen_if_changed(note, before)
         imported.append((row, note))
     return report, imported
 
@@ -78,3 +115,10 @@ def import_notes(
 def _locked_note(trace: Trace, author: Author) -> Note:
     notes = Note.objects.select_for_update()
     return notes.get_or_create(project_id=author.project_id, trace=trace, author=author)[0]
+
+
+def _reopen_if_changed(note: Note, before: str) -> None:
+    """A difference was settled between what the notes said then."""
+    if before in FINISHED and before != note.outcome:
+        Note.objects.filter(trace=note.trace_id).update(overruled_by=None)
+        note.overruled_by = None

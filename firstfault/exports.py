@@ -47,6 +47,8 @@ def _notes(lead: Member) -> Records:
             "trace_id": note.trace.external_id,
             "note": note.text,
             "outcome": note.outcome,
+            "pin": note.pin or None,
+            "overruled": note.overruled_by_id is not None,
             "author": note.author.name,
             "author_kind": note.author.kind,
             "mode": mode and mode.name,
@@ -105,7 +107,7 @@ EXPORTS = {
     "notes": Export(
         _notes,
         "trace_id note outcome author author_kind mode mode_definition failure_code created_at "
-        "updated_at revisions",
+        "updated_at revisions pin overruled",
         "With their authors, failure modes and earlier wordings.",
     ),
     "modes": Export(_modes, "code name definition status rate", "Failure modes with their counts."),

@@ -38,6 +38,7 @@ from traces.importers.verdict_words import (
     said_by,
 )
 from traces.importers.withholding import gives_answer_away
+from traces.pins import pin_from
 
 Names = Mapping[str, Sequence[str]]
 Row = TypeVar("Row")
@@ -62,6 +63,8 @@ _NOTES: Names = {
     "failure_code": ("failure_code", "category"),
     "updated_at": ("updated_at",),
     "revisions": ("revisions",),
+    "pin": ("pin",),
+    "overruled": ("overruled",),
 }
 _LABELS: Names = {
     **_BY_A_PERSON,
@@ -92,6 +95,7 @@ _OUTCOMES: dict[str, Literal["fault", "fine", "later"]] = {
 }
 _PILES: dict[str, Literal["build", "sealed"]] = {"build": "build", "sealed": "sealed"}
 _AUTHOR_KINDS = {"person": "person", "human": "person", "model": "model", "llm": "model"}
+_YES_OR_NO = {"true": "true", "yes": "true", "false": "false", "no": "false"}
 _DEFAULTS = ReadOptions()
 
 
@@ -233,6 +237,8 @@ def _note(review: _Review) -> NoteRow | None:
         created_at=review.moment("created_at"),
         updated_at=review.moment("updated_at"),
         revisions=[revision for revision in revisions if isinstance(revision, dict)],
+        pin=pin_from(review.values.get("pin")),
+        overruled=review.choice("overruled", _YES_OR_NO) == "true",
     )
 
 

@@ -95,6 +95,8 @@ class NoteRow:
     created_at: datetime | None = None
     updated_at: datetime | None = None
     revisions: list[dict[str, Any]] = field(default_factory=list)  # as an export wrote them
+    pin: Mapping[str, Any] = field(default_factory=dict)
+    overruled: bool = False
 
 
 @dataclass(frozen=True, slots=True)
