@@ -50,7 +50,7 @@ FIELD_TITLES = {
 }
 ENCODINGS = {
     ReadOptions.encoding: "UTF-8",
-    "cp1252": "Western European (Excel's plain CSV)",
+    "cp1252": "Western (Excel's plain CSV)",
     "utf-16": "UTF-16 (Excel's Unicode Text)",
     "cp1250": "Central European",
     "cp1251": "Cyrillic",
@@ -157,7 +157,9 @@ class PlanForm(Form):
         sent = self.cleaned_data
         reading = ReadOptions(
             encoding=sent["encoding"] or ReadOptions.encoding,
-            **{name: sent[name] or None for name in ("format", "dates", "sheet")},
+            format=sent["format"] or None,
+            dates=sent["dates"] or None,
+            sheet=sent["sheet"] or None,
         )
         extras = Extras(**{name: sent[name] for name in ("notes", "modes", "question", "author")})
         mappings = plan.mappings | ({sent["shape"]: self._mapping()} if sent["shape"] else {})

@@ -1,6 +1,7 @@
 """How an upload will be read, and what its page must ask before it can be."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from core.errors import BadInput
@@ -38,7 +39,7 @@ class UploadPreview:
     sheets: list[str] = field(default_factory=list)
 
     @property
-    def rows(self) -> list[object]:
+    def rows(self) -> Sequence[object]:
         rows = self.preview.rows if self.preview else []
         return [row for row in rows if not isinstance(row, BadRow)][
             : SHOWN_ROWS[self.plan.contents]
@@ -46,8 +47,9 @@ class UploadPreview:
 
     @property
     def bad_rows(self) -> list[BadRow]:
+        """Where no row can be read, the fault is not the rows', and one of them shows it."""
         rows = self.preview.rows if self.preview else []
-        return [row for row in rows if isinstance(row, BadRow)]
+        return [row for row in rows if isinstance(row, BadRow)][: None if self.rows else 1]
 
     @property
     def is_remembered(self) -> bool:
@@ -55,11 +57,14 @@ class UploadPreview:
 
     @property
     def offers(self) -> set[str]:
-        """Never from a tool's export, whose verdicts may be a model's."""
+        """What was taken from other files stays. A tool's verdicts may be a model's."""
+        extras = self.plan.extras
+        taken = {"note": extras.notes, "failure_code": extras.modes, "verdict": extras.question}
+        offers = {name for name, is_taken in taken.items() if is_taken}
         if self.preview is None or self.preview.format not in KINDS:
-            return set()
+            return offers
         if self.plan.contents == "traces":
-            return reviews_among([*self.preview.withheld, *self.preview.paths])
+            return offers | reviews_among([*self.preview.withheld, *self.preview.paths])
         return self.preview.fields.keys() & {"failure_code"}
 
     def asks_for(self, flag: str) -> bool:
@@ -75,7 +80,7 @@ def preview_upload(lead: Member, upload: Upload, shape: str = "") -> UploadPrevi
     except BadInput as problem:
         shown.problem = str(problem)
         shown.sheets = problem.titles if isinstance(problem, SeveralSheets) else []
-        shown.preview = shown.alike and _fields_alone(shown.alike)
+        shown.preview = _fields_alone(shown.alike) if shown.alike else None
     return shown
 
 

@@ -97,7 +97,8 @@ def list_imports(project: str | None, as_json: bool) -> None:
     lead = acting_in(project)
     from firstfault.undo import imports_of
 
-    rows = list(imports_of(lead).values("id", "name", "added", "revised", "is_worked_on"))
+    names = ("id", "name", "added", "revised", "is_worked_on")
+    rows = [{name: getattr(origin, name) for name in names} for origin in imports_of(lead)]
     lines = [
         "{id:>5}  {name}: {added:,} added, {revised:,} revised".format(**row)
         + (", worked on" if row["is_worked_on"] else "")

@@ -46,7 +46,9 @@ def upload(request: ProjectRequest, upload_id: int) -> HttpResponse:
         uploads.change_plan(upload, form.applied_to(plan))
         if "start" in request.POST:
             return go(request, "job", uploads.start_import(request.member, upload).pk)
-        return go(request, "upload", upload.pk, query={"shape": sent["shape"]})
+        return go(
+            request, "upload", upload.pk, query={"shape": request.GET.get("shape", sent["shape"])}
+        )
 
     shown = preview_upload(request.member, upload, request.GET.get("shape", ""))
     reading, bad_rows = shown.plan.reading, "\n".join(lines_about(shown.bad_rows))
@@ -63,7 +65,9 @@ def upload(request: ProjectRequest, upload_id: int) -> HttpResponse:
             "encoding": shown.asks_for("--encoding") or reading.encoding != "utf-8-sig",
             "dates": shown.asks_for("--dates") or reading.dates,
             "sheet": shown.sheets or reading.sheet,
-            "skip_bad": shown.asks_for("--skip-bad") or bad_rows or shown.plan.skip_bad,
+            "skip_bad": shown.asks_for("--skip-bad")
+            or (bad_rows and shown.rows)
+            or shown.plan.skip_bad,
         },
     }
     return render(request, "firstfault/upload.html", context)

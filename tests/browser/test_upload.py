@@ -1,0 +1,31 @@
+from playwright.sync_api import expect
+
+from tests.team import draft
+
+TABLE = "Nr;Frage;Entwurf;date;Note\n1;Größe?;9 €;04/05/2026;Falsch\n2;Preis?;19 €;bald;\n"
+
+
+def test_a_lead_imports_an_odd_spreadsheet_with_no_flags_and_undoes_another(installation, page):
+    table = installation.folder / "woche.csv"
+    table.write_bytes(TABLE.encode("cp1252"))
+    installation.run("import", installation.write("wrong.jsonl", [draft(1)]), "-p", "p")
+    page.goto(installation.serve())
+    page.goto(f"{installation.url}/p/p/import")
+
+    page.get_by_role("button", name="Undo the import").click()
+    expect(page.get_by_text("1 trace removed")).to_be_visible()
+
+    page.locator("[name=file]").set_input_files(table)
+    page.get_by_label("Encoding").select_option("cp1252")
+    page.get_by_label("Order of dates").select_option("dmy")
+    expect(page.get_by_text("choose them under Fields")).to_be_visible()
+    page.get_by_label("Take its notes").check()
+    page.get_by_label("Input", exact=True).select_option(label="Frage")
+    expect(page.get_by_role("region", name="Preview")).to_contain_text("Größe?")
+    page.get_by_role("button", name="Import traces").click()
+
+    expect(page.get_by_role("alert")).to_contain_text("woche.csv, row 3")
+    page.get_by_label("Skip bad rows").check()
+    page.get_by_role("button", name="Import traces").click()
+    expect(page.get_by_text("1 trace added, 1 skipped. 1 note added.")).to_be_visible()
+    assert not list((installation.folder / "home" / "uploads").iterdir())
