@@ -3,14 +3,17 @@ from django.urls import include, path
 from annotate import urls as annotate
 from calibration import urls as calibration
 from core import urls as core
-from firstfault.views import projects, sources, traces, transfer, uploads
+from firstfault.views import projects, samples, sources, traces, transfer, uploads
 from taxonomy import urls as taxonomy
 
 project_patterns = [
     path("", projects.home, name="home"),
     path("traces", traces.trace_list, name="traces"),
     path("traces/<int:trace_id>", traces.trace, name="trace"),
-    path("samples/new", traces.trace_list, name="new-sample"),
+    path("traces/crashes", traces.crashes, name="crashes"),
+    path("samples", samples.samples, name="samples"),
+    path("samples/new", samples.new_sample, name="new-sample"),
+    path("samples/<int:sample_id>", samples.sample, name="sample"),
     path("import", uploads.import_page, name="import"),
     path("import/uploads/<int:upload_id>", uploads.upload, name="upload"),
     path("import/uploads/<int:upload_id>/cancel", uploads.cancel_upload, name="cancel-upload"),

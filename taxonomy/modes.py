@@ -22,7 +22,7 @@ def modes_of(lead: Member) -> QuerySet[Mode]:
     return Mode.objects.filter(project=lead.project, is_active=True).order_by("number")
 
 
-def mode_for(lead: Member, number: int) -> Mode:
+def mode_for(lead: Member, number: int | str) -> Mode:
     what = f"failure mode FM-{number}. It may have been merged or discarded"
     return one(modes_of(lead), what, number=number)
 

@@ -6,6 +6,7 @@ JSON look-ups are slower, differ between the two, and would tell `5` from a tabl
 import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Mapping
+from itertools import islice
 from typing import Any
 
 from django.db.models import Q, QuerySet, Value
@@ -18,6 +19,7 @@ from traces.models import Trace
 
 LONGEST_VALUE = 100  # a longer one is matched by its hash
 SURVEYED = 300
+MOST_FIELDS = 300
 
 
 def facets_of(metadata: Mapping[str, Any]) -> str:
@@ -54,7 +56,7 @@ def usual_values(traces: QuerySet[Trace]) -> dict[str, Counter[str]]:
         path, _, value = line.partition("\t")
         if value and "\t" not in value:
             found[path][value] = count
-    return dict(sorted(found.items()))
+    return dict(sorted(islice(found.items(), MOST_FIELDS)))
 
 
 def _line_start(traces: QuerySet[Trace], field: str) -> str:

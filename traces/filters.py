@@ -21,20 +21,20 @@ ORDERS: dict[str, tuple[str, list[Any]]] = {
 }
 
 
-def field_and_value(condition: str) -> tuple[str, str]:
-    field, _, value = (part.strip() for part in condition.partition("="))
-    if not (field and value):
-        raise BadInput(f'Write "{condition}" as FIELD=VALUE, such as plan=pro.')
-    return field, value
+def values_by_field(conditions: Iterable[str]) -> dict[str, list[str]]:
+    wanted = defaultdict(list)
+    for condition in conditions:
+        field, _, value = (part.strip() for part in condition.partition("="))
+        if not (field and value):
+            raise BadInput(f'Write "{condition}" as FIELD=VALUE, such as plan=pro.')
+        wanted[field].append(value)
+    return wanted
 
 
 def with_metadata(traces: Traces, conditions: Iterable[str]) -> Traces:
     """Each is `FIELD=VALUE`. All fields must fit, and any of one field's values will do."""
-    wanted = defaultdict(list)
-    for field, value in map(field_and_value, conditions):
-        wanted[field].append(value)
     narrowed = traces
-    for field, values in wanted.items():
+    for field, values in values_by_field(conditions).items():
         narrowed = narrowed.filter(having(traces, field, values))
     return narrowed
 

@@ -1,30 +1,145 @@
 """The trace list and a trace's own page, which join every stage."""
 
+from collections.abc import Iterable
+from typing import Any
+
 from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import render
+from django.utils.http import urlencode
 
+from annotate.models import Note, Outcome
 from annotate.notes import notes_of
-from core.web import ProjectRequest
+from calibration.evaluators import versions_of
+from calibration.models import Label
+from calibration.questions import questions_of
+from calibration.verdicts import visible_verdicts
+from core.errors import BadInput
+from core.models import Member
+from core.web import ProjectRequest, go, status_of
+from firstfault import finding
+from taxonomy.models import Mode, Placement
+from taxonomy.modes import modes_of
 from traces.display.card import draw_trace
-from traces.store import trace_for, traces_of
+from traces.facets import usual_values
+from traces.filters import ORDERS, crash_groups, crashed, in_order
+from traces.indexing import make_searchable, not_yet_searchable
+from traces.models import Trace
+from traces.store import revisions_of, trace_for, traces_of
 
 PAGE_SIZE = 50
+OFFERED_FIELDS = 40
+OFFERED_VALUES = 25  # a field with more is an id or a measure, and its value is typed
+# Each has a box of its own. The other filters are added from a menu, and add up.
+BOXES = ("q", "since", "until")
 
 
 def trace_list(request: ProjectRequest) -> HttpResponse:
-    page = Paginator(traces_of(request.member), PAGE_SIZE).get_page(request.GET.get("page"))
-    shown = list(page)
-    notes = {note.trace_id: note for note in notes_of(request.member).filter(trace__in=shown)}
-    rows = [(trace, notes.get(trace.pk)) for trace in shown]
-    return render(request, "firstfault/traces.html", {"page": page, "rows": rows})
+    member, asked = request.member, asked_in(request)
+    if not all(value for _, value in asked):  # the form sends its empty boxes too
+        return go(request, "traces", query=[pair for pair in asked if pair[1]])
+    unsearchable = _unsearchable(member) if "q" in request.GET else 0
+    context: dict[str, Any] = {"has_traces": traces_of(member).exists(), **_menus(member)}
+    try:
+        found = finding.find_traces(member, asked)
+        traces = in_order(found.traces, request.GET.get("sort", ""))
+    except BadInput as problem:
+        context["problem"] = problem
+        return render(request, "firstfault/traces.html", context, status=status_of(problem))
+
+    page = Paginator(traces.values_list("pk", flat=True), PAGE_SIZE).get_page(
+        request.GET.get("page")
+    )
+    filters = found.pairs
+    order = [pair for pair in asked if pair[0] == "sort"]
+    context |= {
+        "page": page,
+        "rows": rows_of(member, list(page)),
+        "filters": urlencode(filters),
+        "kept": [(name, value) for name, value in filters if name not in BOXES],
+        "chips": [
+            (each.words, urlencode([pair for pair in filters if pair not in each.pairs] + order))
+            for each in found.conditions
+        ],
+        "crashes": crashed(traces_of(member)).count(),
+        "unsearchable": unsearchable,
+    }
+    return render(request, "firstfault/traces.html", context)
+
+
+def crashes(request: ProjectRequest) -> HttpResponse:
+    groups = crash_groups(traces_of(request.member))
+    page = Paginator(groups, PAGE_SIZE).get_page(request.GET.get("page"))
+    return render(request, "firstfault/crashes.html", {"page": page})
 
 
 def trace(request: ProjectRequest, trace_id: int) -> HttpResponse:
-    trace = trace_for(request.member, trace_id)
-    context = {
+    member = request.member
+    trace = trace_for(member, trace_id)
+    revisions = revisions_of(member).filter(external_id=trace.external_id).order_by("pk")
+    notes = notes_of(member).filter(trace__in=revisions).prefetch_related("history")
+    context: dict[str, Any] = {
         "trace": trace,
         "card": draw_trace(trace.record),
-        "notes": notes_of(request.member).filter(trace=trace).prefetch_related("history"),
+        "revisions": list(revisions.values_list("pk", flat=True)),
+        "notes": _with_modes(member, notes),
     }
+    if member.is_lead:
+        labels = Label.objects.filter(trace__in=revisions).order_by("question", "pk")
+        context["labels"] = labels.select_related("question", "author")
+        context["verdicts"] = [
+            (version, verdict)
+            for version in versions_of(member).filter(verdicts__trace=trace)
+            for verdict in visible_verdicts(member, version).filter(trace=trace)
+        ]
     return render(request, "firstfault/trace.html", context)
+
+
+def asked_in(request: ProjectRequest) -> list[tuple[str, str]]:
+    return [(name, value.strip()) for name, values in request.GET.lists() for value in values]
+
+
+def rows_of(member: Member, ids: list[int]) -> list[tuple[Trace, Note | None, Mode | None]]:
+    """Each trace with the note that says most: a fault, if anybody found one."""
+    traces = Trace.objects.defer("facets", "metadata").in_bulk(ids)
+    named = revisions_of(member).filter(external_id__in=[t.external_id for t in traces.values()])
+    notes = sorted(
+        _with_modes(member, notes_of(member).filter(trace__in=named).reverse()),
+        key=lambda pair: (pair[0].outcome == Outcome.FAULT, pair[1] is not None),
+    )
+    best = {note.trace.external_id: (note, mode) for note, mode in notes}
+    return [(traces[pk], *best.get(traces[pk].external_id, (None, None))) for pk in ids]
+
+
+def _with_modes(member: Member, notes: Iterable[Note]) -> list[tuple[Note, Mode | None]]:
+    """Only a lead learns which mode a note is in."""
+    notes, modes = list(notes), {}
+    if member.is_lead:
+        placed = Placement.objects.filter(note__in=notes, mode__is_active=True)
+        modes = {each.pk: each.mode for each in placed.select_related("mode")}
+    return [(note, modes.get(note.pk) if note.outcome == Outcome.FAULT else None) for note in notes]
+
+
+def _menus(member: Member) -> dict[str, Any]:
+    fields = list(usual_values(traces_of(member)).items())
+    menus: dict[str, Any] = {
+        "fields": [field for field, _ in fields],
+        "values": [(f, sorted(v)) for f, v in fields if len(v) <= OFFERED_VALUES][:OFFERED_FIELDS],
+        "note_choices": finding.NOTES,
+        "orders": {name: title for name, (title, _) in ORDERS.items()},
+    }
+    if member.is_lead:
+        menus |= {
+            "modes": modes_of(member),
+            "questions": questions_of(member),
+            "label_choices": finding.LABELS,
+            "versions": versions_of(member),
+            "verdict_choices": finding.VERDICTS,
+        }
+    return menus
+
+
+def _unsearchable(member: Member) -> int:
+    if member.is_lead and not_yet_searchable(member.project):
+        make_searchable(member)
+    return not_yet_searchable(member.project)

@@ -29,10 +29,13 @@ class Sample(models.Model):
         return f"{drawn}, {self.get_method_display().lower()}{by_field}"
 
     @property
+    def is_by_chance(self) -> bool:
+        return self.method in (self.Method.RANDOM, self.Method.STRATIFIED)
+
+    @property
     def is_fair(self) -> bool:
         """Whether a rate in it speaks for its population."""
-        by_chance = self.method in (self.Method.RANDOM, self.Method.STRATIFIED)
-        return by_chance or self.items.count() == self.population_size
+        return self.is_by_chance or self.items.count() == self.population_size
 
 
 class SampleItem(models.Model):

@@ -1,0 +1,111 @@
+"""Draw a sample from the trace list's filters, and pass it on to readers or labellers."""
+
+from collections import Counter
+
+from django import forms
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.utils.http import urlencode
+
+from core.errors import BadInput
+from core.models import Role
+from core.web import ProjectRequest, go
+from firstfault.finding import Found, find_traces
+from firstfault.views.traces import PAGE_SIZE, asked_in, rows_of
+from traces.facets import usual_values, values_by_trace
+from traces.indexing import not_yet_searchable
+from traces.models import Sample, Trace
+from traces.patterns import MONEY, answer_matches
+from traces.samples import draw_sample, sample_for, samples_of
+from traces.store import traces_of
+
+LARGEST_SAMPLE = 10_000
+SHOWN_STRATA = 12
+
+
+class SampleForm(forms.Form):
+    size = forms.IntegerField(label="How many", min_value=1, max_value=LARGEST_SAMPLE, initial=100)
+    method = forms.TypedChoiceField(
+        label="How to pick them",
+        choices=[
+            (Sample.Method.RANDOM, "At random: a rate in the sample speaks for the rest"),
+            (Sample.Method.STRATIFIED, "At random, keeping the proportions of a field"),
+            (Sample.Method.CONSECUTIVE, "The first ones, in the order they came in"),
+            (Sample.Method.MOST_EDITED, "Those changed most before sending"),
+        ],
+        coerce=Sample.Method,
+        initial=Sample.Method.RANDOM,
+        widget=forms.RadioSelect,
+    )
+    field = forms.CharField(
+        required=False,
+        max_length=500,
+        help_text="If a third of the traces are German, so is a third of the sample.",
+        widget=forms.TextInput({"list": "fields", "autocomplete": "off"}),
+    )
+    answer = forms.ChoiceField(
+        label="Only traces whose answer",
+        required=False,
+        choices=[("", "is anything"), ("money", "has a money amount"), ("own", "fits a pattern")],
+    )
+    pattern = forms.CharField(
+        required=False,
+        max_length=1000,
+        help_text="A regular expression, such as \\d+ days. Start it with (?i) to ignore case.",
+    )
+    seed = forms.IntegerField(
+        required=False,
+        min_value=0,
+        max_value=10**15,
+        help_text="Optional. The same seed on the same traces draws the same sample.",
+    )
+
+
+def samples(request: ProjectRequest) -> HttpResponse:
+    page = Paginator(samples_of(request.member), PAGE_SIZE).get_page(request.GET.get("page"))
+    return render(request, "firstfault/samples.html", {"page": page})
+
+
+def new_sample(request: ProjectRequest) -> HttpResponse:
+    request.member.require(Role.LEAD)
+    found = find_traces(request.member, asked_in(request))
+    form = SampleForm(request.POST or None, label_suffix="")
+    if form.is_valid():
+        try:
+            return go(request, "sample", _draw(request, found, form).pk)
+        except BadInput as problem:
+            form.add_error(None, str(problem))
+    context = {
+        "form": form,
+        "found": found,
+        "count": found.traces.count(),
+        "filters": urlencode(found.pairs),
+        "fields": list(usual_values(traces_of(request.member))),
+    }
+    return render(request, "firstfault/new_sample.html", context)
+
+
+def sample(request: ProjectRequest, sample_id: int) -> HttpResponse:
+    sample = sample_for(request.member, sample_id)
+    ids = sample.items.order_by("pk").values_list("trace", flat=True)
+    page = Paginator(ids, PAGE_SIZE).get_page(request.GET.get("page"))
+    context = {"sample": sample, "page": page, "rows": rows_of(request.member, list(page))}
+    if sample.field:
+        values = values_by_trace(Trace.objects.filter(pk__in=ids), sample.field)
+        context["strata"] = Counter(values.values()).most_common(SHOWN_STRATA)
+    return render(request, "firstfault/sample.html", context)
+
+
+def _draw(request: ProjectRequest, found: Found, form: SampleForm) -> Sample:
+    if request.GET.get("q") and not_yet_searchable(request.member.project):
+        raise BadInput(
+            "Search is still catching up with an import, so this sample would miss traces. "
+            "Try again in a minute."
+        )
+    choices = dict(form.cleaned_data)
+    answer, expression = choices.pop("answer"), choices.pop("pattern")
+    if answer == "own" and not expression:
+        raise BadInput("Write the pattern that the answers should fit.")
+    pattern = answer_matches(expression) if answer == "own" else MONEY if answer else None
+    return draw_sample(request.member, found.traces, found.population, pattern=pattern, **choices)
