@@ -106,7 +106,7 @@ def import_notes(
         if is_new and row.overruled:
             note.overruled_by = lead
         values = {"outcome": row.outcome, "text": row.text, "pin": pin}
-        report.count(note.take_from_file(lead, values, row.created_at))
+        report.count(note.take_from_file(lead, values, row.created_at, row.revisions))
         _reopen_if_changed(note, before)
         imported.append((row, note))
     return report, imported

@@ -15,7 +15,7 @@ from core.lookup import one
 from core.models import Member, Role
 from core.projects import lock
 from core.text import storable
-from traces.import_report import ImportReport, with_traces, without_contradictions
+from traces.import_report import ImportReport, of_one_judge, with_traces, without_contradictions
 from traces.importers.rows import BadRow, VerdictRow
 
 Kind = EvaluatorVersion.Kind
@@ -72,7 +72,7 @@ def add_imported_verdicts(
     lead.require(Role.LEAD)
     report = ImportReport("verdict")
     pairs = without_contradictions(
-        with_traces(lead, rows, report),
+        with_traces(lead, of_one_judge(rows, name), report),
         report,
         key=lambda row: row.trace_id,
         value=lambda row: row.verdict,

@@ -71,6 +71,7 @@ def _store(
         labeller = row.author or author or UNNAMED_AUTHOR
         by = author_named(lead.project, labeller, is_model=row.by_model)
         values = {"wording": question.wording, "verdict": row.verdict, "reason": row.reason}
-        report.count(locked_label(question, trace, by).take_from_file(lead, values, row.created_at))
+        label = locked_label(question, trace, by)
+        report.count(label.take_from_file(lead, values, row.created_at, row.revisions))
     if piles := {row.trace_id: Pile(row.pile) for row, _ in pairs if row.pile}:
         report.warnings += take_piles_from_file(question, piles)

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from django.db.models import prefetch_related_objects
+
 from annotate.notes import notes_of
 from calibration.evaluators import versions_of
 from calibration.piles import labels_with_piles, sealed_ids
@@ -11,10 +13,12 @@ from calibration.questions import questions_of
 from calibration.verdicts import visible_verdicts
 from core.errors import NotFound
 from core.models import AuditEntry, Member, Role
+from core.models.revised import Revised
 from taxonomy.counts import tally
 from taxonomy.models import Placement
 from traces.importers.writing import CONTENT_TYPES, write_records
-from traces.store import traces_of, with_content
+from traces.models import Trace
+from traces.store import batches, revisions_of, traces_of, with_content
 
 Records = Iterator[dict[str, Any]]
 
@@ -34,8 +38,14 @@ def export(lead: Member, what: str, format: str = "jsonl") -> Iterator[bytes]:
 
 
 def _traces(lead: Member) -> Records:
+    replaced = with_content(revisions_of(lead).filter(state=Trace.State.REPLACED)).order_by("pk")
+    revised_ids = set(replaced.values_list("external_id", flat=True))
     for trace in with_content(traces_of(lead)).iterator(200):
-        yield trace.record.as_json()
+        record = trace.record.as_json()
+        if trace.external_id in revised_ids:
+            earlier = replaced.filter(external_id=trace.external_id)
+            record["earlier_revisions"] = [each.record.as_json() for each in earlier]
+        yield record
 
 
 def _notes(lead: Member) -> Records:
@@ -56,10 +66,8 @@ def _notes(lead: Member) -> Records:
             "failure_code": mode and mode.code,
             "created_at": note.created_at,
             "updated_at": note.updated_at,
-            "revisions": [
-                {"number": r.number, "note": r.text, "outcome": r.outcome, "at": r.created_at}
-                for r in sorted(note.history.all(), key=lambda revision: revision.pk)
-            ],
+            "revisions": _history(note, note="text", outcome="outcome", pin="pin"),
+            "trace_digest": note.trace.digest,
         }
 
 
@@ -71,7 +79,10 @@ def _labels(lead: Member) -> Records:
     for question in questions_of(lead):
         if sealed_ids(question).exists():
             AuditEntry.log(lead, "export_sealed_labels", question.name)
-        for label, pile in labels_with_piles(question):
+        labels = labels_with_piles(question)
+        for batch in batches(label for label, _ in labels):
+            prefetch_related_objects(batch, "history")
+        for label, pile in labels:
             yield {
                 "trace_id": label.trace.external_id,
                 "verdict": label.verdict,
@@ -82,6 +93,8 @@ def _labels(lead: Member) -> Records:
                 "question_text": question.wording.text,
                 "pile": pile,
                 "created_at": label.created_at,
+                "revisions": _history(label, verdict="verdict", reason="reason"),
+                "trace_digest": label.trace.digest,
             }
 
 
@@ -94,31 +107,41 @@ def _verdicts(lead: Member) -> Records:
                 "verdict": verdict.outcome,
                 "critique": verdict.critique,
                 "quote": verdict.quote or None,
+                "trace_digest": verdict.trace.digest,
             }
+
+
+def _history(work: Revised, **fields: str) -> list[dict[str, Any]]:
+    return [
+        {"number": revision.number, "at": revision.created_at}
+        | {name: getattr(revision, field) for name, field in fields.items()}
+        for revision in sorted(work.history.all(), key=lambda revision: revision.pk)
+    ]
 
 
 EXPORTS = {
     "traces": Export(
         _traces,
         "id source created_at input output context citations messages expected sent error "
-        "metadata withheld",
-        "The latest revision of every trace.",
+        "metadata withheld earlier_revisions",
+        "Every trace, with any earlier revisions of it.",
     ),
     "notes": Export(
         _notes,
         "trace_id note outcome author author_kind mode mode_definition failure_code created_at "
-        "updated_at revisions pin overruled",
+        "updated_at revisions pin overruled trace_digest",
         "With their authors, failure modes and earlier wordings.",
     ),
     "modes": Export(_modes, "code name definition status rate", "Failure modes with their counts."),
     "labels": Export(
         _labels,
-        "trace_id verdict reason author author_kind question question_text pile created_at",
+        "trace_id verdict reason author author_kind question question_text pile created_at "
+        "revisions trace_digest",
         "With their reasons and piles. An export of sealed labels is logged.",
     ),
     "verdicts": Export(
         _verdicts,
-        "trace_id judge verdict critique quote",
+        "trace_id judge verdict critique quote trace_digest",
         "Every judge's, except on a sealed pile that has not been revealed.",
     ),
 }

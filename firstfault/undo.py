@@ -51,7 +51,7 @@ def undo_import(lead: Member, import_id: int) -> str:
     origin.delete()
     AuditEntry.log(lead, "undo_import", origin.name)
 
-    parts = [f"{counted(len(traces), 'trace')} removed"]
+    parts = [f"{counted(len({name for _, name, _ in traces}), 'trace')} removed"]
     parts += [f"{counted(restored, 'earlier revision')} restored"] if restored else []
     parts += [f"{counted(len(samples), 'unread sample')} removed"] if samples else []
     return f"Undid the import of {origin.name}: {', '.join(parts)}."

@@ -18,7 +18,7 @@ from traces.import_report import ImportReport
 from traces.importers.rows import BadRow, Place, TraceRow
 from traces.indexing import make_searchable
 from traces.models import Import, Trace
-from traces.store import batches, revisions_of
+from traces.store import batches, revisions_of, traces_named
 from traces.writing import Abandoned, write_hidden
 
 BATCH_ROWS = 500
@@ -44,10 +44,12 @@ def import_traces(
     report = ImportReport("trace")
     at_start = _published_so_far(lead.project_id)
     origin = Import.objects.create(project=lead.project, imported_by=lead, name=name)
+    earlier: list[int] = []
     try:
         for batch in _in_batches(_distinct(rows, report)):
             new = _not_yet_stored(lead, batch, report)
             if new and not dry_run and (skip_bad or not report.rejected):
+                earlier += _write_earlier(lead, origin, new)
                 write_hidden(origin, new)
         good = report.added + report.revised + report.unchanged
         report.refuse_if_bad(good, skip_bad=skip_bad)
@@ -55,7 +57,7 @@ def import_traces(
             raise BadInput(f"{name} holds no traces.")
         if not dry_run:
             with transaction.atomic():
-                _publish(origin, report, at_start)
+                _publish(origin, report, at_start, earlier)
                 on_publish()
     finally:
         if unpublished.filter(pk=origin.pk).exists() or not origin.traces.exists():
@@ -112,14 +114,35 @@ def _not_yet_stored(
     return new
 
 
-def _publish(origin: Import, report: ImportReport, at_start: object) -> None:
+def _write_earlier(lead: Member, origin: Import, batch: list[tuple[TraceRow, str]]) -> list[int]:
+    """The revisions that an export carries. A trace that is here already has a past of its own."""
+    revised = [(row, digest) for row, digest in batch if row.earlier]
+    known = traces_named(lead, (row.record.id for row, _ in revised))
+    rows = [
+        (past, its_digest)
+        for row, digest in revised
+        if row.record.id not in known
+        for its_digest, past in {digest_of(each.record): each for each in row.earlier}.items()
+        if its_digest != digest
+    ]
+    if not rows:
+        return []
+    write_hidden(origin, rows)
+    return list(origin.traces.order_by("-pk").values_list("pk", flat=True)[: len(rows)])
+
+
+def _publish(origin: Import, report: ImportReport, at_start: object, earlier: list[int]) -> None:
     lock(origin.project)
     written = report.added + report.revised
-    if origin.traces.count() != written or not Import.objects.filter(pk=origin.pk).exists():
+    is_whole = origin.traces.count() == written + len(earlier)
+    if not is_whole or not Import.objects.filter(pk=origin.pk).exists():
         raise Abandoned(origin)
     if report.revised or _published_so_far(origin.project_id) != at_start:
         origin.revised = _make_way_for(origin)
-    origin.added = origin.traces.update(state=Trace.State.CURRENT) - origin.revised
+    for ids in batches(earlier):
+        origin.traces.filter(pk__in=ids).update(state=Trace.State.REPLACED)
+    hidden = origin.traces.filter(state=Trace.State.HIDDEN)
+    origin.added = hidden.update(state=Trace.State.CURRENT) - origin.revised
     origin.published_at, origin.indexed_through = timezone.now(), 0
     origin.save()
     report.unchanged += written - origin.added - origin.revised

@@ -1,5 +1,6 @@
 """Human work that is never overwritten: each edit is one more row of history."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from enum import StrEnum
 from typing import Any
@@ -52,8 +53,27 @@ class Revised(models.Model):
         return Saved.SET_ASIDE
 
     @transaction.atomic(savepoint=False)
-    def take_from_file(self, by: Member, values: dict[str, Any], at: datetime | None) -> Saved:
-        """A file may correct what it said before, but an old copy never undoes a later edit."""
+    def take_from_file(
+        self,
+        by: Member,
+        values: dict[str, Any],
+        at: datetime | None,
+        history: Sequence[tuple[bool, datetime, dict[str, Any]]] = (),
+    ) -> Saved:
+        """A file may correct what it said before, but an old copy never undoes a later edit.
+
+        Only a new row takes its `history`: whether each step was applied, when, and its values.
+        """
+        if history and not self.revision:
+            for is_applied, then, past in history:
+                if is_applied:
+                    self._append(by, values | past, then, from_file=True)
+                else:
+                    self.history.create(
+                        saved_by=by, from_file=True, created_at=then, **values | past
+                    )
+            self.take_from_file(by, values, at)
+            return Saved.ADDED
         if self._holds(values):
             return Saved.UNCHANGED
         edited_here = self.history.filter(number=self.revision, from_file=False)

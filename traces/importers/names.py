@@ -45,6 +45,7 @@ TRACE_NAMES: dict[str, Sequence[str]] = {
     "error": ("error", "error_message", "exception"),
     "metadata": ("metadata", "meta"),
     "withheld": ("withheld",),
+    "earlier_revisions": ("earlier_revisions",),
 }
 
 

@@ -11,7 +11,7 @@ from traces.importers.limits import MAX_ID
 from traces.importers.messages import messages_from
 from traces.importers.model_calls import with_model_call_joined
 from traces.importers.names import TRACE_NAMES, keys_for
-from traces.importers.passages import citations_from, holds_passages, passages_from
+from traces.importers.passages import citations_from, holds_passages, listed, passages_from
 from traces.importers.paths import Route, find, folded, without
 from traces.importers.rows import BadRow, Entry, Place, ReadOptions, TraceRow, Unreadable
 from traces.importers.shapes import Reshape, error_text, shape_of
@@ -72,7 +72,9 @@ class Normaliser:
                 + (f", only {', '.join(map(quoted, filled[:12]))}" if filled else "")
                 + "; if they have other names, give those as in --map input=NAME"
             )
-        return TraceRow(entry.place, record, entry.raw or json_text(entry.fields))
+        earlier = values.get("earlier_revisions")
+        revisions = _revisions(earlier, entry.place, record.id) if earlier else ()
+        return TraceRow(entry.place, record, entry.raw or json_text(entry.fields), revisions)
 
     def check_mapping_was_used(self, source: str) -> None:
         """A path that no record has is a typing mistake, and would silently drop a field."""
@@ -161,6 +163,14 @@ class Normaliser:
                 (metadata if group == "metadata" else record.withheld)[name] = get(target)
         record.metadata = withhold(metadata, record.withheld)
         return record
+
+
+def _revisions(value: Any, place: Place, trace_id: str) -> list[TraceRow]:
+    records = listed(value, "earlier revisions")
+    if not trace_id or not all(isinstance(record, dict) for record in records):
+        raise Unreadable("earlier_revisions must be a list of traces, beside an id")
+    as_exported = Normaliser(ReadOptions())
+    return [as_exported.trace(Entry(place, record | {"id": trace_id})) for record in records]
 
 
 def _fits(field: str, key: str, value: Any) -> bool:

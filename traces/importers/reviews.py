@@ -1,5 +1,6 @@
 """Notes, labels and a judge's verdicts, from a file of their own or from inside a trace."""
 
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -21,6 +22,7 @@ from traces.importers.rows import (
     InputFile,
     LabelRow,
     NoteRow,
+    PastRevision,
     Place,
     Preview,
     ReadOptions,
@@ -49,10 +51,12 @@ _VERDICT = ("verdict", "label", "pass_fail", *TRUE_IS_PASS, *TRUE_IS_FAIL)
 _NOTE = ("note", "open_code_note", "notes", "comment", "comments")
 _BY_A_PERSON: Names = {
     "trace_id": _TRACE_ID,
+    "trace_digest": ("trace_digest",),
     "verdict": ("human_verdict", "human_label", *_VERDICT),
     "author": ("author", "reviewer", "annotator", "labeller", "labeler"),
     "author_kind": ("author_kind",),
     "created_at": ("created_at", "created", "timestamp", "date"),
+    "revisions": ("revisions",),
 }
 _NOTES: Names = {
     **_BY_A_PERSON,
@@ -62,7 +66,6 @@ _NOTES: Names = {
     "mode_definition": ("mode_definition",),
     "failure_code": ("failure_code", "category"),
     "updated_at": ("updated_at",),
-    "revisions": ("revisions",),
     "pin": ("pin",),
     "overruled": ("overruled",),
 }
@@ -75,6 +78,7 @@ _LABELS: Names = {
 }
 _VERDICTS: Names = {
     "trace_id": _TRACE_ID,
+    "trace_digest": ("trace_digest",),
     "verdict": ("judge_verdict", *_VERDICT),
     "critique": ("critique", "reason", "reasoning", "explanation", "rationale"),
     "quote": ("quote",),
@@ -114,6 +118,10 @@ class _Review:
     def name(self, field: str) -> str | None:
         return as_name(self.values.get(field)) or None
 
+    def title(self, field: str) -> str | None:
+        """A name that people type, where é is é whether or not a Mac split off its accent."""
+        return (name := self.name(field)) and unicodedata.normalize("NFC", name)
+
     def moment(self, field: str) -> datetime | None:
         return moment_of(self.values.get(field), self.dates)
 
@@ -125,6 +133,14 @@ class _Review:
 
     def said(self) -> Said | None:
         return said_by(self.values.get("verdict"), self.verdict_column)
+
+    def history(self, read: Callable[["_Review"], dict[str, Any]]) -> list[PastRevision]:
+        history = []
+        for item in listed(self.values.get("revisions"), "revisions"):
+            if isinstance(item, dict) and (at := moment_of(item.get("at"))):  # else not ours
+                values = read(_Review(self.place, item, "verdict"))
+                history.append(PastRevision(item.get("number") is not None, at, values))
+        return history
 
     def trace_id(self) -> str:
         if not (trace_id := self.name("trace_id")):
@@ -223,20 +239,20 @@ def _note(review: _Review) -> NoteRow | None:
     if not text and not outcome:
         return None
     code = review.name("failure_code")
-    revisions = listed(review.values.get("revisions"), "revisions")
     return NoteRow(
         review.place,
         review.trace_id(),
         outcome or "fault",
         text,
-        author=review.name("author"),
+        author=review.title("author"),
         by_model=review.choice("author_kind", _AUTHOR_KINDS) == "model",
-        mode=review.name("mode"),
+        mode=review.title("mode"),
         mode_definition=review.text("mode_definition") or None,
         failure_code=None if code and code.upper() == "NONE" else code,
         created_at=review.moment("created_at"),
         updated_at=review.moment("updated_at"),
-        revisions=[revision for revision in revisions if isinstance(revision, dict)],
+        revisions=review.history(_past_note),
+        trace_digest=review.name("trace_digest"),
         pin=pin_from(review.values.get("pin")),
         overruled=review.choice("overruled", _YES_OR_NO) == "true",
     )
@@ -252,13 +268,26 @@ def _label(review: _Review) -> LabelRow | None:
         review.trace_id(),
         verdict,
         review.text("reason"),
-        author=review.name("author"),
+        author=review.title("author"),
         by_model=review.choice("author_kind", _AUTHOR_KINDS) == "model",
-        question=review.name("question"),
+        question=review.title("question"),
         question_text=review.text("question_text") or None,
         pile=review.choice("pile", _PILES),
+        revisions=review.history(_past_label),
+        trace_digest=review.name("trace_digest"),
         created_at=review.moment("created_at"),
     )
+
+
+def _past_note(past: _Review) -> dict[str, Any]:
+    outcome = past.choice("outcome", {**_OUTCOMES, "undone": "undone"}) or "fault"
+    return {"outcome": outcome, "text": past.text("note"), "pin": pin_from(past.values.get("pin"))}
+
+
+def _past_label(past: _Review) -> dict[str, Any]:
+    if (verdict := _persons_verdict(past)) is None:
+        raise Unreadable("one of its revisions has no verdict")
+    return {"verdict": verdict, "reason": past.text("reason")}
 
 
 def _persons_verdict(review: _Review) -> Literal["pass", "fail", "unsure"] | None:
@@ -295,9 +324,8 @@ def _verdict(review: _Review, error: Literal["FAIL", "ERROR"] | None) -> Verdict
                 "write fail for the first, and leave the verdict empty for the second"
             )
     critique, quote = review.text("critique"), review.text("quote") or None
-    return VerdictRow(
-        review.place, review.trace_id(), verdict, critique, quote, review.name("judge")
-    )
+    judge, digest = review.name("judge"), review.name("trace_digest")
+    return VerdictRow(review.place, review.trace_id(), verdict, critique, quote, judge, digest)
 
 
 def _keys(keys: Iterable[str], names: Names) -> dict[str, str]:

@@ -79,6 +79,15 @@ class TraceRow:
     place: Place
     record: TraceRecord
     raw: str  # the original record, as JSON text
+    earlier: Sequence["TraceRow"] = ()  # the revisions it replaced, oldest first
+
+
+class PastRevision(NamedTuple):
+    """One step in the history of a note or a label, as an export wrote it."""
+
+    is_applied: bool  # False if it was written against an outdated revision, and set aside
+    at: datetime
+    values: dict[str, Any]
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,9 +103,10 @@ class NoteRow:
     failure_code: str | None = None  # another tool's category: a mode only if the user says so
     created_at: datetime | None = None
     updated_at: datetime | None = None
-    revisions: list[dict[str, Any]] = field(default_factory=list)  # as an export wrote them
+    revisions: list[PastRevision] = field(default_factory=list)
     pin: Mapping[str, Any] = field(default_factory=dict)
     overruled: bool = False
+    trace_digest: str | None = None  # of the content that its author saw
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,6 +121,8 @@ class LabelRow:
     question_text: str | None = None
     pile: Literal["build", "sealed"] | None = None
     created_at: datetime | None = None
+    revisions: list[PastRevision] = field(default_factory=list)
+    trace_digest: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -121,6 +133,7 @@ class VerdictRow:
     critique: str = ""
     quote: str | None = None
     judge: str | None = None
+    trace_digest: str | None = None
 
 
 @dataclass(frozen=True)

@@ -37,7 +37,7 @@ def test_exported_notes_labels_and_verdicts_read_back(format):
     text = '=Größe, "价格"\r\n\\'
     common = {"trace_id": "007", "author": "Ann", "created_at": WHEN}
     note = {"outcome": "later", "mode": "Price", "mode_definition": "-1 €", "updated_at": WHEN}
-    note |= common | {"revisions": [{"note": "first", "author": "Ann"}]}
+    note |= common
     label = {"verdict": "unsure", "reason": text, "question": "price", "question_text": "Right?"}
     label |= common | {"pile": "sealed"}
     verdict = {
