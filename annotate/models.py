@@ -54,6 +54,7 @@ class Round(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="+")
     number = models.PositiveIntegerField()
     sample = models.ForeignKey(Sample, models.RESTRICT, related_name="+")
+    overlap = models.PositiveIntegerField(default=0)  # how many of its first traces everybody reads
     started_by = models.ForeignKey(Member, models.RESTRICT, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
 

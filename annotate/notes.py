@@ -1,5 +1,6 @@
 """Write, list and import notes."""
 
+import re
 from collections.abc import Iterable
 
 from django.db import transaction
@@ -36,8 +37,35 @@ def standing_notes(lead: Member) -> QuerySet[Note]:
 
 def visible_notes(member: Member) -> QuerySet[Note]:
     """For any page that shows a note beside its trace: a lead is blind to their own share too."""
-    still_to_read = Assignment.objects.filter(~has_note(*FINISHED), reader=member).values("trace")
-    return notes_of(member).filter(Q(author=member.author) | ~Q(trace__in=still_to_read))
+    return notes_of(member).filter(Q(author=member.author) | ~Q(trace__in=traces_to_read(member)))
+
+
+def search_notes(
+    member: Member, words: str = "", *, author_id: int | None = None, outcome: str = ""
+) -> QuerySet[Note]:
+    """Newest first. Each word is in the note, in its pinned words, or is the trace's id."""
+    notes = visible_notes(member).order_by("-pk")
+    for word in words.split():
+        # SQLite's LIKE ignores the case of ASCII letters only, and its regular expressions of all.
+        within = re.escape(word)
+        notes = notes.filter(
+            Q(text__iregex=within) | Q(pin__quote__icontains=word) | Q(trace__external_id=word)
+        )
+    if author_id is not None:
+        notes = notes.filter(author=author_id)
+    return notes.filter(outcome=outcome) if outcome else notes
+
+
+def traces_to_read(member: Member) -> QuerySet[Assignment, int]:
+    """The ids of the traces in their share that they have not finished."""
+    unfinished = Assignment.objects.filter(~has_note(*FINISHED), reader=member)
+    return unfinished.values_list("trace", flat=True)
+
+
+def left_for_later(member: Member) -> QuerySet[Note, int]:
+    """The ids of those traces."""
+    notes = Note.objects.filter(author=member.author, outcome=Outcome.LATER)
+    return notes.values_list("trace", flat=True)
 
 
 def has_note(*outcomes: Outcome) -> Exists:

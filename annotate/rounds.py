@@ -1,5 +1,6 @@
 """Share a sample out between readers."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import cycle
@@ -7,28 +8,58 @@ from itertools import cycle
 from django.db import transaction
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
-from annotate.models import Assignment, Note, Round
+from annotate.models import FINISHED, Assignment, Note, Outcome, Round
+from annotate.notes import has_note
+from annotate.pace import finishing_times, time_for
 from core.errors import BadInput
-from core.models import Member, Role
+from core.lookup import one
+from core.models import AuditEntry, Member, Role
 from core.projects import lock, members_of
+from core.text import counted
 from traces.models import Sample, Trace
-from traces.samples import draw_sample
-from traces.store import traces_of
+from traces.samples import draw_sample, sample_for
+from traces.store import batches, traces_of
+
+LARGEST_ROUND = 10_000
+SEEN = (*FINISHED, Outcome.LATER)
 
 
 @dataclass(frozen=True)
 class Share:
-    reader: str
+    """One reader's part of a round."""
+
+    reader: Member
     done: int
+    later: int
     total: int
+
+    @property
+    def left(self) -> int:
+        return self.total - self.done
+
+    @property
+    def time_left(self) -> str | None:
+        return time_for(self.left, finishing_times(self.reader))
+
+
+def seen_by_anyone() -> QuerySet[Note]:
+    """The notes on the outer query's trace."""
+    return Note.objects.filter(trace=OuterRef("pk"), outcome__in=SEEN)
 
 
 def unclaimed_traces(member: Member) -> QuerySet[Trace]:
     """Nobody has read them, and nobody has been asked to."""
     return traces_of(member).filter(
-        ~Exists(Note.objects.filter(trace=OuterRef("pk"))),
-        ~Exists(Assignment.objects.filter(trace=OuterRef("pk"))),
+        ~Exists(seen_by_anyone()), ~Exists(Assignment.objects.filter(trace=OuterRef("pk")))
     )
+
+
+def rounds_of(member: Member) -> QuerySet[Round]:
+    return Round.objects.filter(project=member.project).select_related("sample").order_by("-pk")
+
+
+def round_for(member: Member, number: int) -> Round:
+    return one(rounds_of(member), f"round {number}", number=number)
 
 
 @transaction.atomic
@@ -36,39 +67,111 @@ def start_round(
     lead: Member,
     reader_ids: Sequence[int],
     *,
-    size: int,
+    sample_id: int | None = None,
+    size: int = 100,
+    overlap: int = 0,
     method: Sample.Method = Sample.Method.RANDOM,
     only_unread: bool = True,
     seed: int | None = None,
 ) -> Round:
+    """Without a sample, draws one of `size`. Every reader gets its first `overlap` traces."""
     lead.require(Role.LEAD)
     lock(lead.project)
     readers = list(members_of(lead).filter(pk__in=reader_ids))
     if not readers:
         raise BadInput("Pick at least one reader for the round.")
-    traces = unclaimed_traces(lead) if only_unread else traces_of(lead)
-    population = "unread traces" if only_unread else "traces"
-    sample = draw_sample(lead, traces, population, size=size, method=method, seed=seed)
-    number = Round.objects.filter(project=lead.project).count() + 1
-    new = Round.objects.create(project=lead.project, number=number, sample=sample, started_by=lead)
+    if sample_id is None:
+        traces = unclaimed_traces(lead) if only_unread else traces_of(lead)
+        population = "unread traces" if only_unread else "traces"
+        sample = draw_sample(lead, traces, population, size=size, method=method, seed=seed)
+    else:
+        sample = sample_for(lead, sample_id)
+    if earlier := rounds_of(lead).filter(sample=sample).first():
+        raise BadInput(f"Round {earlier.number} already reads this sample. Add readers there.")
+    drawn = list(sample.items.order_by("pk").values_list("trace", flat=True)[: LARGEST_ROUND + 1])
+    if len(drawn) > LARGEST_ROUND:
+        raise BadInput(f"A round takes at most {LARGEST_ROUND:,} traces. Draw a smaller sample.")
+
+    number = rounds_of(lead).count() + 1
+    new = Round.objects.create(
+        project=lead.project,
+        number=number,
+        sample=sample,
+        started_by=lead,
+        overlap=min(overlap, len(drawn)),
+    )
+    shared = [(trace, reader) for trace in drawn[:overlap] for reader in readers]
     Assignment.objects.bulk_create(
-        Assignment(round=new, trace_id=item.trace_id, reader=reader)
-        for item, reader in zip(sample.items.order_by("pk"), cycle(readers))
+        Assignment(round=new, trace_id=trace, reader=reader)
+        for trace, reader in [*shared, *zip(drawn[overlap:], cycle(readers))]
     )
     return new
 
 
-def rounds_of(member: Member) -> QuerySet[Round]:
-    return Round.objects.filter(project=member.project).select_related("sample").order_by("-pk")
-
-
-def is_read() -> Exists:
-    """Whether an assignment's reader has finished its trace."""
-    return Exists(Note.objects.filter(trace=OuterRef("trace"), author=OuterRef("reader__author")))
-
-
-def shares_of(round: Round) -> list[Share]:
-    per_reader = round.assignments.values_list("reader__author__name").annotate(
-        done=Count("pk", filter=Q(is_read())), total=Count("pk")
+def shares_of(member: Member, round: Round) -> list[Share]:
+    members = members_of(member).in_bulk()
+    per_reader = round.assignments.values_list("reader").annotate(
+        done=Count("pk", filter=Q(has_note(*FINISHED))),
+        later=Count("pk", filter=Q(has_note(Outcome.LATER))),
+        total=Count("pk"),
     )
-    return [Share(*row) for row in per_reader.order_by("reader__author__name")]
+    return [Share(members[reader], *counts) for reader, *counts in per_reader.order_by("reader")]
+
+
+@transaction.atomic
+def add_reader(lead: Member, round: Round, reader_id: int) -> int:
+    """They get the overlap, and an even part of what nobody has started. Returns how many."""
+    newcomer = _reader(lead, reader_id)
+    if round.assignments.filter(reader=newcomer).exists():
+        raise BadInput(f"{newcomer.author.name} is already reading round {round.number}.")
+    shared = list(
+        round.sample.items.order_by("pk").values_list("trace", flat=True)[: round.overlap]
+    )
+
+    in_overlap = set(shared)
+    waiting: dict[int, list[int]] = defaultdict(list)
+    unseen = round.assignments.filter(~has_note(*SEEN)).order_by("pk")
+    for pk, reader, trace in unseen.values_list("pk", "reader", "trace"):
+        if trace not in in_overlap:
+            waiting[reader].append(pk)
+    taken: list[int] = []
+    while len(longest := max(waiting.values(), key=len, default=[])) > len(taken) + 1:
+        taken.append(longest.pop())  # from the end, which no open tab has fetched yet
+    if not shared and not taken:
+        raise BadInput(f"Round {round.number} has nothing left to share. Start a new round.")
+
+    Assignment.objects.bulk_create(
+        Assignment(round=round, trace_id=trace, reader=newcomer) for trace in shared
+    )
+    _hand_to(newcomer, taken)
+    AuditEntry.log(lead, "add_reader", f"{newcomer.author.name} to round {round.number}")
+    return len(shared) + len(taken)
+
+
+@transaction.atomic
+def reassign(lead: Member, round: Round, from_id: int, to_id: int) -> int:
+    """Hands over all that one reader has not finished. Returns how many traces left their share.
+
+    What the receiver already has is not read twice: it only leaves the giver's share.
+    """
+    giver, receiver = _reader(lead, from_id), _reader(lead, to_id)
+    if giver == receiver:
+        raise BadInput("Pick somebody else to hand the traces to.")
+    unfinished = round.assignments.filter(~has_note(*FINISHED), reader=giver)
+    count = unfinished.count()
+    unfinished.filter(trace__in=round.assignments.filter(reader=receiver).values("trace")).delete()
+    _hand_to(receiver, list(unfinished.values_list("pk", flat=True)))
+    moved = f"{counted(count, 'trace')} of round {round.number}"
+    AuditEntry.log(lead, "reassign", f"{moved}: {giver.author.name} to {receiver.author.name}")
+    return count
+
+
+def _reader(lead: Member, member_id: int) -> Member:
+    lead.require(Role.LEAD)
+    lock(lead.project)
+    return one(members_of(lead), "such member", pk=member_id)
+
+
+def _hand_to(reader: Member, assignment_ids: list[int]) -> None:
+    for batch in batches(assignment_ids):
+        Assignment.objects.filter(pk__in=batch).update(reader=reader)

@@ -12,13 +12,14 @@ from django.shortcuts import render
 
 from annotate.queue import Queue
 from core.forms import Form, TextField
-from core.web import ProjectRequest, wants_json
+from core.web import ProjectRequest, cleaned, wants_json
 from traces.models import Trace
 from traces.store import trace_for
 
 FETCHED_AHEAD = 5
 
-# A trace's `html`, with the `note`, `verdict` and `revision` that this person has saved on it.
+# A trace's `html`, with the `revision` and what this person has saved on it: `note`, and
+# `verdict` for a label or `outcome` and `pin` for a note.
 Card = dict[str, Any]
 
 
@@ -28,6 +29,10 @@ class SaveForm(Form):
     note = TextField(required=False)
 
 
+class AheadForm(Form):
+    count = forms.IntegerField(min_value=1, max_value=FETCHED_AHEAD, required=False)
+
+
 def screen(
     request: ProjectRequest,
     queue: Queue,
@@ -35,15 +40,27 @@ def screen(
     template: str,
     context: dict[str, Any],
 ) -> HttpResponse:
+    def cards_of(traces: list[Trace]) -> list[Card]:
+        return [{"id": trace.pk, "name": trace.external_id} | card_of(trace) for trace in traces]
+
+    response: HttpResponse
     if wants_json(request):
-        held = [int(pk) for pk in request.GET.getlist("held")[:900] if pk.isdecimal()]
-        cards = [{"id": t.pk} | card_of(t) for t in queue.next_traces(FETCHED_AHEAD, held)]
-        response: HttpResponse = JsonResponse({"cards": cards, "progress": queue.progress()})
+        count = cleaned(AheadForm(request.GET))["count"] or FETCHED_AHEAD
+        held = [int(pk) for pk in request.GET.getlist("held")[:900] if _is_id(pk)]
+        cards = cards_of(queue.next_traces(count, held))
+        progress = queue.progress(held + [card["id"] for card in cards])
+        response = JsonResponse(
+            {"cards": cards, "progress": progress}, json_dumps_params={"ensure_ascii": False}
+        )
     else:
         chosen = request.GET.get("trace")
-        traces = [trace_for(request.member, chosen)] if chosen else queue.next_traces(1)
-        card = {"id": traces[0].pk} | card_of(traces[0]) if traces else None
-        response = render(request, template, context | {"card": card, "progress": queue.progress()})
+        cards = cards_of([trace_for(request.member, chosen)] if chosen else queue.next_traces(1))
+        start = {
+            "cards": [card | {"html": None} for card in cards],  # which the page has already
+            "progress": queue.progress([card["id"] for card in cards]),
+        }
+        card = cards[0] if cards else None
+        response = render(request, template, context | {"card": card, "start": start})
     response["Cache-Control"] = "no-store"
     return response
 
@@ -52,3 +69,7 @@ def saved(request: ProjectRequest, revision: int) -> HttpResponse:
     if wants_json(request):
         return JsonResponse({"revision": revision})
     return HttpResponseRedirect(request.path)
+
+
+def _is_id(text: str) -> bool:
+    return text.isdecimal() and len(text) < 19

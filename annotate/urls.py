@@ -1,8 +1,15 @@
 from django.urls import path
 
-from annotate import views
+from annotate.views import notes, reading, rounds
 
 project_patterns = [
-    path("read", views.read, name="read"),
-    path("read/rounds", views.rounds, name="rounds"),
+    path("read", reading.read, name="read"),
+    path("read/raw/<int:trace_id>", reading.raw, name="read-raw"),
+    path("read/notes", notes.notes, name="notes"),
+    path("read/notes/<int:note_id>", notes.note, name="note"),
+    path("read/rounds", rounds.rounds, name="rounds"),
+    path("read/rounds/<int:number>", rounds.round_page, name="round"),
+    path("read/rounds/<int:number>/readers", rounds.add, name="add-reader"),
+    path("read/rounds/<int:number>/reassign", rounds.hand_over, name="reassign"),
+    path("read/rounds/<int:number>/settle", rounds.settle, name="settle"),
 ]

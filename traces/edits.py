@@ -10,6 +10,12 @@ from traces.citations import find_markers
 
 # The comparison is quadratic, and no support reply comes near this.
 MOST_WORDS = 20_000
+MOST_CHARACTERS = 10 * MOST_WORDS
+
+# Chinese and Japanese put no spaces between words, so there each character is one.
+_UNSPACED = "\u3001-\u30ff\u3400-\u9fff\uff00-\uffef"
+_CHARACTER = re.compile(f"[{_UNSPACED}]")
+_WORD = re.compile(rf"(?:[{_UNSPACED}]|[^\s{_UNSPACED}]+)\s*")
 
 
 @dataclass(frozen=True)
@@ -20,15 +26,20 @@ class Piece:
 
 def edit_distance(draft: str, sent: str) -> float:
     """The share of words that differ, from 0 to 1."""
-    return Indel.normalized_distance(
-        without_markers(draft).split()[:MOST_WORDS], without_markers(sent).split()[:MOST_WORDS]
+    spaced = (
+        _CHARACTER.sub(r" \g<0> ", without_markers(t[:MOST_CHARACTERS])) for t in (draft, sent)
     )
+    before, after = (text.split()[:MOST_WORDS] for text in spaced)
+    return Indel.normalized_distance(before, after)
 
 
-def word_diff(draft: str, sent: str) -> list[Piece]:
-    before, after = (re.findall(r"\S+\s*", without_markers(text)) for text in (draft, sent))
+def word_diff(draft: str, sent: str) -> list[Piece] | None:
+    """None if either is too long to compare."""
+    if max(len(draft), len(sent)) > MOST_CHARACTERS:
+        return None
+    before, after = (_WORD.findall(without_markers(text)) for text in (draft, sent))
     if max(len(before), len(after)) > MOST_WORDS:
-        return [Piece("delete", draft), Piece("insert", sent)]
+        return None
     pieces = []
     for step in Indel.opcodes([w.strip() for w in before], [w.strip() for w in after]):
         if step.tag == "delete":

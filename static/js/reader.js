@@ -1,71 +1,176 @@
 // The reading and labelling screen: the next traces are fetched ahead and saves go out behind,
 // so that one key finishes a trace with no wait.
 
+import { Keys } from "./keys.js";
+import { Line } from "./line.js";
 import { Outbox } from "./outbox.js";
+import { describe, drawPin, pinOfQuotation, pinOfSelection } from "./pins.js";
+import { Shelf } from "./shelf.js";
 
-const KEPT_AHEAD = 3;
-// An empty Enter this soon after a trace appeared is a doubled key, not a judgement.
-const SHORTEST_LOOK_MS = 250;
+// A key or click this soon after a trace appeared is the last one doubled, not a judgement.
+const DOUBLED_KEY_MS = 250;
+const DOUBLED_CLICK_MS = 500;
+const OUTCOMES = { fault: "Your note", fine: "You found nothing wrong", later: "Left for later" };
 
 const find = (name) => document.querySelector(`[data-${name}]`);
-const [form, stage, ending, problem] = ["strip", "stage", "ending", "problem"].map(find);
+const [form, stage, pinChip] = ["strip", "stage", "pin"].map(find);
 const box = form.elements.note;
+const path = form.getAttribute("action");
 const verdictButtons = [...form.querySelectorAll("[name=verdict]")];
-const storageKey = `firstfault:${form.dataset.owner}:${form.getAttribute("action")}`;
+const hasVerdicts = verdictButtons.length > 0;
+const shelf = (name) => new Shelf(`firstfault:${form.dataset.owner}:${path}:${name}`);
 
-const cards = [];
-let position = 0;
+// What is typed and not saved, by trace, and the saves that the server turned down.
+const drafts = shelf("draft");
+const refusals = shelf("refused");
+// For each save of this tab, the position of its card and what the card held before.
+const undoable = [];
+let shown, verdict, pin;
 let shownAt = -Infinity;
-let verdict = "";
-let isFetching = false;
-let isExhausted = false;
-let trouble = null;
-let progress = JSON.parse(document.getElementById("progress").textContent);
+let hasTyped = false;
+let isPinQuoted = false;
+let hasSaved = false;
 
-const outbox = new Outbox(storageKey, form.getAttribute("action"), {
+const outbox = new Outbox(shelf("outbox"), path, {
   saved(fields, revision) {
-    for (const card of cards) if (card.id === fields.trace) card.revision = revision;
+    hasSaved = true;
+    for (const card of line.cards) if (card.id === fields.trace) card.revision = revision;
   },
-  refused(fields, message) {
-    say(`${message} You wrote: “${fields.note}”`);
+  refused({ trace, note }, problem) {
+    refusals.set(`${Date.now()}:${trace}`, { trace, note, problem });
+    showLeftovers();
   },
-  changed(news = trouble) {
-    trouble = news;
-    showStatus();
+  changed: showStatus,
+});
+
+const start = JSON.parse(document.getElementById("start").textContent);
+const unsent = () => outbox.waiting.map((fields) => fields.trace);
+const line = new Line(lineUrl(), start, {
+  unsent,
+  changed() {
+    if (!shown) return show();
+    showProgress();
+    showLeftovers();
   },
 });
 
-function draftKey(card) {
-  return `${storageKey}:draft:${card.id}`;
+const keys = new Keys({
+  stage,
+  box,
+  hasVerdicts,
+  enter(event) {
+    if (event.repeat || (!hasTyped && event.timeStamp - shownAt < DOUBLED_KEY_MS)) return;
+    if (hasVerdicts && !verdict) keys.leaveBox();
+    else finish();
+  },
+  giveVerdict(button, event) {
+    if (!shown) return;
+    choose(button.value);
+    if ("asksWhy" in button.dataset || event.shiftKey) box.focus();
+    else finish();
+  },
+  commands: { b: back, n: forward, m: pinStep },
+});
+
+function lineUrl() {
+  const url = new URL(location);
+  url.searchParams.delete("trace");
+  if (form.dataset.scope) url.searchParams.set("scope", form.dataset.scope);
+  return url;
 }
 
-function say(text) {
-  problem.textContent = text;
-  problem.hidden = !text;
-}
+// Moving
 
-function showStatus() {
-  const waiting = outbox.entries.length;
-  const status = find("status");
-  status.classList.toggle("unsaved", Boolean(waiting && trouble));
-  if (waiting && trouble) {
-    const cause = trouble === "offline" ? "no connection, retrying" : "reload to sign in again";
-    status.textContent = `${waiting} not saved yet: ${cause}`;
-  } else if (waiting) {
-    status.textContent = "Saving…";
-  } else if (cards[position] && box.value !== cards[position].note) {
-    status.textContent = "Not saved yet";
-  } else {
-    status.textContent = cards.some((card) => card.isFinished) ? "Saved" : "";
+function show() {
+  const card = (shown = line.current);
+  stage.hidden = form.hidden = line.isOver;
+  find("ending").hidden = !line.isOver;
+  form.inert = !card;
+  if (card) card.element ??= parsed(card.html);
+  if (stage.firstElementChild !== card?.element || stage.childElementCount > 1) {
+    stage.replaceChildren(card?.element ?? "");
+    shownAt = performance.now();
   }
+  const written = { ...card, ...(card && drafts.get(card.id)) };
+  box.value = written.note ?? "";
+  hasTyped = isPinQuoted = false;
+  choose(written.verdict ?? "");
+  setPin(written.pin, { reveal: true });
+  if (card && hasVerdicts) keys.leaveBox();
+  else if (card) focusBox();
+
+  showStrip(card);
+  showProgress();
+  showLeftovers();
+  showStatus();
+  line.fill();
 }
 
-function showProgress() {
-  const { done, total, time_left: timeLeft } = progress;
-  const bar = document.querySelector(".screen-top progress");
-  Object.assign(bar, { value: total ? done : 0, max: total || 1 });
-  const count = total === null ? `${done} done` : `${done} of ${total}`;
-  find("progress").textContent = timeLeft && done < total ? `${count} · ${timeLeft} left` : count;
+function parsed(html) {
+  return Object.assign(document.createElement("template"), { innerHTML: html }).content.firstElementChild;
+}
+
+// On a phone, the keyboard would cover the trace.
+function focusBox() {
+  if (!matchMedia("(pointer: coarse)").matches) box.focus();
+}
+
+function goTo(position) {
+  line.position = position;
+  const url = new URL(location);
+  if (url.searchParams.has("trace")) {
+    url.searchParams.delete("trace");
+    history.replaceState(null, "", url);
+  }
+  show();
+}
+
+function back() {
+  if (line.position > 0) goTo(line.position - 1);
+}
+
+function forward() {
+  if (shown?.isFinished || shown?.wasDone) goTo(line.position + 1);
+}
+
+// Saving
+
+function finish(outcome) {
+  const card = shown;
+  if (!card) return;
+  const note = box.value.trim();
+  undoable.push({ position: line.position, before: { ...card } });
+  if (hasVerdicts) save(card, { note, verdict });
+  else save(card, { note, pin: note ? pin : null, outcome: outcome ?? (note ? "fault" : "fine") });
+  card.isFinished = true;
+  drafts.delete(card.id);
+  goTo(line.position + 1);
+}
+
+function save(card, values) {
+  const fields = { trace: card.id, revision: card.revision, ...values };
+  outbox.add({ ...fields, pin: values.pin ? JSON.stringify(values.pin) : "" });
+  Object.assign(card, values);
+}
+
+// One more save, which puts back what was there. The undone words return to the box.
+function undo() {
+  const { position, before } = undoable.pop();
+  const card = line.cards[position];
+  if (card.note && !before.note && !drafts.get(card.id)) {
+    drafts.set(card.id, { name: card.name, note: card.note, pin: card.pin });
+  }
+  save(card, { note: before.note, pin: before.pin, outcome: before.outcome ?? "undone" });
+  card.isFinished = before.isFinished;
+  goTo(position);
+}
+
+function keepDraft() {
+  const note = box.value;
+  const isSaved = note === shown.note && JSON.stringify(pin) === JSON.stringify(shown.pin ?? null);
+  if (isSaved || !(note.trim() || shown.note)) drafts.delete(shown.id);
+  else drafts.set(shown.id, { name: shown.name, note, pin, verdict });
+  showStatus();
 }
 
 function choose(value) {
@@ -73,117 +178,184 @@ function choose(value) {
   for (const button of verdictButtons) button.setAttribute("aria-pressed", button.value === value);
 }
 
-function show({ draw = true } = {}) {
-  const card = cards[position];
-  const isOver = !card && isExhausted;
-  stage.hidden = form.hidden = isOver;
-  ending.hidden = !isOver;
-  form.inert = !card;
-  find("back").disabled = position === 0;
-  if (draw) stage.innerHTML = card?.html ?? "";
-  if (draw || box.value === (card?.note ?? "")) {
-    box.value = card ? (localStorage.getItem(draftKey(card)) ?? card.note) : "";
-  }
-  if (card) {
-    choose(card.verdict ?? "");
-    (verdictButtons.length ? stage.querySelector(".exchange") : box).focus({ focusVisible: false });
-    if (draw) shownAt = performance.now();
-  }
-  showProgress();
-  showStatus();
-  if (cards.length - position <= KEPT_AHEAD) fetchMore();
+// Pins
+
+function setPin(chosen, options) {
+  pin = (pinChip && chosen) || null;
+  if (!pinChip) return;
+  drawPin(stage, pin, options);
+  pinChip.hidden = !pin;
+  pinChip.firstElementChild.textContent = pin ? `Pinned to ${describe(pin)}` : "";
 }
 
-async function fetchMore() {
-  if (isFetching || isExhausted) return;
-  isFetching = true;
-  const unsent = outbox.entries.map((entry) => entry.fields.trace);
-  const url = new URL(form.dataset.more, location);
-  const held = [...cards.slice(position).map((card) => card.id), ...unsent];
-  for (const id of held) url.searchParams.append("held", id);
-  try {
-    const response = await fetch(url, { headers: { Accept: "application/json" } });
-    const answer = await response.json();
-    const wasWaiting = !cards[position];
-    cards.push(...answer.cards.filter(({ id }) => !cards.some((card) => card.id === id)));
-    isExhausted = answer.cards.length === 0;
-    progress = { ...answer.progress, done: Math.max(answer.progress.done, progress.done) };
-    if (problem.dataset.fetch) say((problem.dataset.fetch = ""));
-    isFetching = false;
-    if (wasWaiting) show();
-  } catch {
-    if (!cards[position]) {
-      problem.dataset.fetch = "failed";
-      say("The next trace could not be loaded. Trying again…");
-    }
-    setTimeout(() => {
-      isFetching = false;
-      fetchMore();
-    }, 2000);
-  }
+function pinByHand(chosen) {
+  isPinQuoted = false;
+  setPin(chosen);
+  keepDraft();
 }
 
-function finish() {
-  const card = cards[position];
-  if (!card) return;
-  const note = box.value.trim();
-  outbox.add({ trace: card.id, revision: card.revision, note, ...(verdict && { verdict }) });
-  localStorage.removeItem(draftKey(card));
-  if (!card.revision && !card.isFinished) progress.done += 1;
-  Object.assign(card, { note, verdict, isFinished: true });
-  position += 1;
-  show();
+function pinStep() {
+  const step = stage.querySelector(".at[data-part], .at [data-part]");
+  const chosen = pinOfSelection(stage) ?? (step && { part: step.dataset.part });
+  if (!chosen || !pinChip) return;
+  pinByHand(chosen);
+  box.focus();
 }
+
+// What the page says
+
+function showStrip(card) {
+  for (const button of document.querySelectorAll("[data-back]")) button.disabled = !line.position;
+  if (hasVerdicts) return;
+  find("undo").disabled = !undoable.length;
+  find("raw").setAttribute("aria-pressed", false);
+  const outcome = OUTCOMES[card?.outcome];
+  Object.assign(find("outcome"), { hidden: !outcome, textContent: outcome });
+
+  const link = find("later");
+  if (!link || !line.isOver) return;
+  const later = new Set(link.dataset.later.split(" ").filter(Boolean).map(Number));
+  for (const each of line.cards) later[each.outcome === "later" ? "add" : "delete"](each.id);
+  Object.assign(link, { hidden: !later.size, textContent: `Read the ${later.size} left for later` });
+}
+
+function showProgress() {
+  const { done, total, timeLeft } = line.progress;
+  const bar = document.querySelector(".screen-top progress");
+  Object.assign(bar, { max: total || 1, value: total ? done : 0 });
+  const count = total === null ? `${done} done` : `${done} of ${total}`;
+  find("progress").textContent = timeLeft && done < total ? `${count} · ${timeLeft} left` : count;
+  showProblem();
+}
+
+function showStatus() {
+  const waiting = outbox.waiting.length;
+  const isStuck = Boolean(waiting && outbox.trouble);
+  const refused = refusals.entries.length;
+  let text = hasSaved || shown?.revision ? "Saved" : "";
+  if (isStuck) text = `${waiting} not saved yet`;
+  else if (waiting) text = "Saving…";
+  else if (refused) text = `${refused} not saved`;
+  else if (shown && drafts.get(shown.id)) text = "Not saved yet";
+  const status = find("status");
+  status.classList.toggle("unsaved", isStuck || refused > 0);
+  if (status.textContent !== text) status.textContent = text;
+  showProblem();
+}
+
+function showProblem() {
+  const saving = outbox.waiting.length ? outbox.trouble : null;
+  const loading = shown ? null : line.trouble;
+  const isSignedOut = [saving, loading].includes("signed out");
+  const sentences = [
+    isSignedOut && "You are signed out.",
+    !isSignedOut && saving && "The server does not answer.",
+    loading && "The next trace could not be loaded.",
+    saving && outbox.shelf.isDurable && "What you wrote is kept in this browser, to be sent later.",
+    saving && !outbox.shelf.isDurable && "This browser's storage is full, so keep this tab open.",
+    !isSignedOut && (saving || loading) && "Trying again…",
+  ];
+  const text = sentences.filter(Boolean).join(" ");
+  const [problem, words, signIn] = [find("problem"), ...find("problem").children];
+  problem.hidden = !text;
+  signIn.hidden = !isSignedOut;
+  if (words.textContent !== text) words.textContent = text;
+}
+
+// Words that would otherwise be stranded: refused, or typed on a trace that is not coming up.
+function showLeftovers() {
+  const comingUp = line.cards.slice(line.position).map((card) => `${card.id}`);
+  const stranded = drafts.entries.filter(([trace]) => !comingUp.includes(trace));
+  find("leftovers").replaceChildren(
+    ...refusals.entries.map(([key, each]) => leftover(refusals, key, each)),
+    ...stranded.map(([trace, { name, note }]) =>
+      leftover(drafts, trace, { trace, note, problem: `Typed on ${name}, and not saved:` }),
+    ),
+  );
+}
+
+function leftover(from, key, { trace, note, problem }) {
+  const notice = find("leftover").content.cloneNode(true);
+  notice.querySelector("span").textContent = problem;
+  notice.querySelector("q").textContent = note;
+  notice.querySelector("a").href = `${path}?trace=${trace}`;
+  notice.querySelector("button").addEventListener("click", () => {
+    from.delete(key);
+    showLeftovers();
+    showStatus();
+  });
+  return notice;
+}
+
+async function toggleRaw() {
+  const [card, button] = [shown, find("raw")];
+  const open = stage.querySelector(".raw");
+  if (open) open.remove();
+  else {
+    const response = await fetch(button.dataset.url + card.id, { redirect: "error" }).catch(() => null);
+    const html = response?.ok ? await response.text() : find("no-raw").innerHTML;
+    if (shown !== card || stage.querySelector(".raw")) return;
+    stage.append(parsed(html));
+  }
+  button.setAttribute("aria-pressed", !open);
+  if (keys.isCommanding) keys.leaveBox();
+}
+
+// Wiring
+
+form.addEventListener("click", (event) => {
+  const isDoubled = event.detail > 1 && event.timeStamp - shownAt < DOUBLED_CLICK_MS;
+  if (isDoubled && event.target.type === "submit") event.preventDefault();
+});
 
 form.addEventListener("submit", (event) => {
   event.preventDefault();
-  if (event.submitter?.name === "verdict") choose(event.submitter.value);
-  finish();
-});
-
-find("back").addEventListener("click", () => {
-  position -= 1;
-  show();
+  const { name, value } = event.submitter ?? {};
+  if (name === "verdict") choose(value);
+  finish(name === "outcome" ? value : undefined);
 });
 
 box.addEventListener("input", () => {
-  localStorage.setItem(draftKey(cards[position]), box.value);
-  showStatus();
+  hasTyped = true;
+  if (pinChip && (isPinQuoted || !pin)) {
+    setPin(pinOfQuotation(stage, box.value));
+    isPinQuoted = Boolean(pin);
+  }
+  keepDraft();
 });
 
-box.addEventListener("keydown", (event) => {
-  // Safari ends a composition before its Enter arrives, which only keyCode 229 gives away.
-  if (event.isComposing || event.keyCode === 229) return;
-  if (event.key === "Escape") stage.querySelector(".exchange").focus();
-  if (event.key !== "Enter" || event.shiftKey) return;
-  event.preventDefault();
-  const isTooSoon = !box.value.trim() && performance.now() - shownAt < SHORTEST_LOOK_MS;
-  if (event.repeat || isTooSoon) return;
-  if (verdictButtons.length && !verdict) stage.querySelector(".exchange").focus();
-  else finish();
+// A selection keeps the focus, so that it can be copied. A plain click gives it back to the box.
+document.addEventListener("selectionchange", () => {
+  const chosen = pinChip && shown && document.activeElement !== box && pinOfSelection(stage);
+  if (chosen) pinByHand(chosen);
+});
+stage.addEventListener("click", (event) => {
+  if (hasVerdicts || !event.detail) return;
+  keys.isCommanding = false;
+  if (getSelection().isCollapsed) focusBox();
 });
 
-document.addEventListener("keydown", (event) => {
-  if (event.target === box || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
-  const button = verdictButtons.find((each) => each.dataset.key === event.key.toLowerCase());
-  if (!button || !cards[position]) return;
-  event.preventDefault();
-  choose(button.value);
-  if ("asksWhy" in button.dataset || event.shiftKey) box.focus();
-  else finish();
-});
+for (const button of document.querySelectorAll("[data-back]")) button.addEventListener("click", back);
+find("undo")?.addEventListener("click", undo);
+find("raw")?.addEventListener("click", toggleRaw);
+find("unpin")?.addEventListener("click", () => pinByHand(null));
+addEventListener("storage", showStatus);
 
-const firstId = Number(form.elements.trace.value);
-const isUnsent = outbox.entries.some((entry) => entry.fields.trace === firstId);
-if (firstId && !isUnsent) {
-  cards.push({
-    id: firstId,
-    html: stage.innerHTML,
-    note: box.defaultValue,
-    verdict: form.dataset.verdict,
-    revision: Number(form.elements.revision.value),
-  });
+const [first] = line.cards;
+const isChosen = new URL(location).searchParams.has("trace");
+if (first) {
+  first.element = stage.firstElementChild;
+  first.wasDone = isChosen && first.revision > 0 && first.outcome !== "undone";
 }
-isExhausted = !firstId;
-show({ draw: isUnsent });
+const typedEarly = box.value !== box.defaultValue && box.value;
+if (first && unsent().includes(first.id)) {
+  // The server drew the page before it had heard of this trace's save.
+  const sent = outbox.waiting.findLast((fields) => fields.trace === first.id);
+  Object.assign(first, { ...sent, pin: JSON.parse(sent.pin || "null") });
+  first.isFinished = sent.outcome !== "undone";
+  if (first.isFinished && !isChosen) line.position = 1;
+} else if (first && typedEarly) {
+  drafts.set(first.id, { name: first.name, note: typedEarly });
+}
+show();
 outbox.send();

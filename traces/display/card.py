@@ -8,65 +8,99 @@ from django.template.loader import render_to_string
 from django.utils.safestring import SafeString
 
 from traces.citations import cited_positions
-from traces.display.markup import as_markdown, as_plain
+from traces.display.markup import Markup, as_plain
+from traces.display.raw import indented
+from traces.display.steps import steps_of
 from traces.edits import edit_distance, word_diff
 from traces.metadata import leaves
-from traces.record import Message, Passage, TraceRecord
+from traces.record import TraceRecord
 
 FACTS_IN_HEADING = 6
 LONGEST_FACT = 40
-FOLDED_FROM = 400
 
 
 @dataclass(frozen=True)
 class ShownPassage:
     number: int
-    passage: Passage
+    name: str
+    author: str
     html: SafeString
     is_cited: bool
-
-
-@dataclass(frozen=True)
-class ShownMessage:
-    message: Message
-    html: SafeString
-    is_folded: bool
+    is_superseded: bool
+    is_cut: bool  # retrieved, but it never reached the prompt
 
 
 def draw_trace(trace: TraceRecord) -> SafeString:
-    cited = cited_positions(trace)
-    passages = [
-        ShownPassage(position + 1, passage, as_plain(passage["text"]), position in cited)
-        for position, passage in enumerate(trace.context)
-    ]
-    facts = [(path, _shown(value)) for path, value in leaves(trace.metadata) if value is not None]
-    brief = [fact for fact in facts if len(fact[1]) <= LONGEST_FACT][:FACTS_IN_HEADING]
-    cut = [p for p in passages if not p.passage.get("in_prompt", True) and not p.is_cited]
-    folded = {p.number for p in cut}
-    context: dict[str, Any] = {
+    markup = Markup(trace)
+    output = trace.output and markup.answer(trace.output)
+    steps = steps_of(trace, markup)
+    is_repeated = any(m["role"] == "user" and m["content"] == trace.input for m in trace.messages)
+    context = {
         "trace": trace,
-        "facts": [(path.rpartition(".")[2], value) for path, value in brief],
-        "other_facts": [fact for fact in facts if fact not in brief],
-        "input": trace.input and as_plain(trace.input),
-        "output": trace.output and as_markdown(trace.output, trace),
-        "expected": trace.expected and as_markdown(trace.expected),
-        "steps": [_step(message, trace) for message in trace.messages],
-        "passages": [p for p in passages if p.number not in folded],
-        "cut_passages": cut,
-        "cites_any": bool(cited),
+        "output": output,
+        "steps": steps,
+        "input": trace.input and not is_repeated and markup.source(trace.input),
+        "expected": trace.expected and markup.prose(trace.expected),
+        "error": trace.error and as_plain(indented(trace.error)),
     }
-    if trace.sent is not None:
-        context["diff"] = word_diff(trace.answer, trace.sent)
-        context["distance"] = edit_distance(trace.answer, trace.sent)
-    return render_to_string("traces/_trace.html", context)
+    return render_to_string(
+        "traces/_trace.html", context | _evidence(trace, markup) | _edits(trace) | _facts(trace)
+    )
 
 
-def _step(message: Message, trace: TraceRecord) -> ShownMessage:
-    text, role = message["content"], message["role"]
-    html = as_markdown(text, trace) if role == "assistant" else as_plain(text)
-    is_payload = role in ("system", "tool") and not message.get("error")
-    return ShownMessage(message, html, is_folded=is_payload and len(text) > FOLDED_FROM)
+def _evidence(trace: TraceRecord, markup: Markup) -> dict[str, Any]:
+    cited = cited_positions(trace) | markup.cited if trace.context else set()
+    shown: list[ShownPassage] = []
+    folded: list[ShownPassage] = []
+    for position, passage in enumerate(trace.context):
+        name = passage.get("title") or passage["ref"]
+        each = ShownPassage(
+            number=position + 1,
+            name="" if name == str(position + 1) else name,
+            author=passage.get("author", ""),
+            html=markup.source(passage["text"]),
+            is_cited=position in cited,
+            is_superseded=position in markup.superseded,
+            is_cut=passage.get("in_prompt") is False,
+        )
+        (folded if each.is_cut and not each.is_cited else shown).append(each)
+    retrieved = {passage["ref"] for passage in trace.context}
+    return {
+        "passages": shown,
+        "cut_passages": folded,
+        "cites_any": bool(cited),
+        "not_retrieved": [c["ref"] for c in trace.citations or () if c["ref"] not in retrieved],
+    }
 
 
-def _shown(value: Any) -> str:
+def _edits(trace: TraceRecord) -> dict[str, Any]:
+    if trace.sent is None:
+        return {}
+    pieces = word_diff(trace.answer, trace.sent)
+    if pieces is None:
+        return {"is_sent": True, "sent": as_plain(trace.sent)}
+    return {"is_sent": True, "diff": pieces, "distance": edit_distance(trace.answer, trace.sent)}
+
+
+def _facts(trace: TraceRecord) -> dict[str, Any]:
+    metadata = dict(trace.metadata)
+    job = {name: metadata.pop(name, None) for name in ("function", "event") if trace.error}
+    heading: list[tuple[str, str]] = []
+    others = []
+    for path, value in leaves(metadata):
+        if value is None or value in ("", []):
+            continue
+        text = _as_text(value)
+        if len(heading) < FACTS_IN_HEADING and len(text) <= LONGEST_FACT:
+            heading.append((path.rpartition(".")[2], text))
+        else:
+            others.append((path, as_plain(text)))
+    return {
+        "facts": heading,
+        "other_facts": others,
+        "job": [(name, as_plain(indented(_as_text(v)))) for name, v in job.items() if v],
+    }
+
+
+def _as_text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

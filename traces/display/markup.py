@@ -1,10 +1,12 @@
 """A trace's text as safe HTML, with its citations and numbers marked."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
+from html import escape
 from typing import Any
 
-from django.utils.html import escape, format_html
-from django.utils.safestring import SafeString, mark_safe
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString
 from markdown_it import MarkdownIt
 from markdown_it.renderer import RendererHTML
 from markdown_it.token import Token
@@ -13,54 +15,123 @@ from traces.citations import Marker, Target, find_markers, passage_finder
 from traces.numbers import Number, find_numbers
 from traces.record import TraceRecord
 
-# Past this, marking up takes longer than a reader should wait, so the text is shown as typed.
-LONGEST_MARKED_UP = 50_000
+# Characters. Past these, marking up takes longer than a reader should wait: text is shown as typed.
+MOST_MARKDOWN = 100_000
+MOST_SEARCHED = 300_000
+# A browser takes seconds to lay out megabytes, so the rest of a text is folded, in such pieces.
+SHOWN_AT_ONCE = 20_000
+
+_ENCODED_FILE = re.compile(r"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{2000,}+={0,2}")
 
 
-def as_markdown(text: str, citing: TraceRecord | None = None) -> SafeString:
-    """With `citing`, markers become links to that trace's passages."""
-    if len(text) > LONGEST_MARKED_UP:
-        return as_plain(text)
-    return SafeString(_markdown.render(text, {"citing": citing}))
+class Markup:
+    """Marks up one trace. Give it the answers first: their numbers are sought in the sources."""
+
+    def __init__(self, trace: TraceRecord) -> None:
+        self.cited: set[int] = set()
+        self._passages = trace.context
+        self._find = passage_finder(trace)
+        self._numbers: set[str] = set()
+        self._markdown_left, self._search_left = MOST_MARKDOWN, MOST_SEARCHED
+
+        replaced = {each["ref"] for each in trace.citations or () if each.get("valid_to")}
+        self.superseded = {
+            position
+            for position, passage in enumerate(trace.context)
+            if passage.get("valid_to") or passage["ref"] in replaced
+        }
+
+    def answer(self, text: str) -> SafeString:
+        """What the model wrote: Markdown, whose markers link to the passages."""
+        return self._as_markdown(text, self._marked_answer)
+
+    def prose(self, text: str) -> SafeString:
+        return self._as_markdown(text, escape)
+
+    def source(self, text: str) -> SafeString:
+        """What the model was given, as typed, with the numbers that an answer has too."""
+        if not self._numbers or len(text) > min(self._search_left, SHOWN_AT_ONCE):
+            return as_plain(text)
+        self._search_left -= len(text)
+        text = _without_files(text)
+        shared = [number for number in find_numbers(text) if _value(number) in self._numbers]
+        return SafeString(f'<div class="plain">{self._with_marks(text, shared)}</div>')
+
+    def _as_markdown(self, text: str, mark: Callable[[str], str]) -> SafeString:
+        text = _without_files(text)
+        if len(text) > self._markdown_left:
+            return as_plain(text)
+        self._markdown_left -= len(text)
+        return SafeString(_markdown.render(text, {"mark": mark}))
+
+    def _marked_answer(self, text: str) -> str:
+        numbers = list(find_numbers(text))
+        self._numbers.update(map(_value, numbers))
+        return self._with_marks(text, [*numbers, *find_markers(text)])
+
+    def _with_marks(self, text: str, marks: Sequence[Marker | Number]) -> str:
+        parts, position = [], 0
+        for mark in sorted(marks, key=lambda mark: mark.start):
+            if mark.start < position:
+                continue
+            parts.append(escape(text[position : mark.start]))
+            if isinstance(mark, Number):
+                shown = escape(text[mark.start : mark.end])
+                parts.append(f'<span data-number="{_value(mark)}">{shown}</span>')
+            else:
+                parts += map(self._citation, mark.targets)
+            position = mark.end
+        return "".join([*parts, escape(text[position:])])
+
+    def _citation(self, target: Target) -> str:
+        position = self._find(target)
+        if position is None:
+            return f'<span class="cite broken">{escape(str(target))} · not retrieved</span>'
+        self.cited.add(position)
+        flaw = ""
+        if position in self.superseded:
+            flaw = " · superseded"
+        elif self._passages[position].get("in_prompt") is False:
+            flaw = " · not in the prompt"
+        number = position + 1
+        return (
+            f'<a class="cite{flaw and " doubtful"}" href="#passage-{number}" data-cites="{number}" '
+            f'aria-label="Passage {number}{flaw}">{number}{flaw}</a>'
+        )
 
 
 def as_plain(text: str) -> SafeString:
-    marked = escape(text) if len(text) > LONGEST_MARKED_UP else _marked(text, None)
-    return format_html('<div class="plain">{}</div>', marked)
-
-
-def _marked(text: str, citing: TraceRecord | None) -> SafeString:
-    marks: list[Marker | Number] = [*find_numbers(text), *(find_markers(text) if citing else ())]
-    parts, position = [], 0
-    for mark in sorted(marks, key=lambda mark: mark.start):
-        if mark.start < position:
-            continue
-        parts.append(escape(text[position : mark.start]))
-        if isinstance(mark, Number):
-            value, shown = f"{mark.value.normalize():f}", text[mark.start : mark.end]
-            parts.append(format_html('<span data-number="{}">{}</span>', value, shown))
-        elif citing:
-            parts += [_citation(target, citing) for target in mark.targets]
-        position = mark.end
-    return mark_safe("".join([*parts, escape(text[position:])]))
-
-
-def _citation(target: Target, trace: TraceRecord) -> SafeString:
-    position = passage_finder(trace)(target)
-    if position is None:
-        return format_html(
-            '<span class="cite broken" title="No such passage was retrieved">{} · not retrieved'
-            "</span>",
-            target,
-        )
+    text = _without_files(text)
+    shown = format_html('<div class="plain">{}</div>', text[:SHOWN_AT_ONCE])
+    if len(text) <= SHOWN_AT_ONCE:
+        return shown
+    starts = range(SHOWN_AT_ONCE, len(text), SHOWN_AT_ONCE)
+    pieces = ((text[start : start + SHOWN_AT_ONCE],) for start in starts)
     return format_html(
-        '<a class="cite" href="#passage-{0}" data-cites="{0}" aria-label="Passage {0}">{0}</a>',
-        position + 1,
+        '{}<details class="rest"><summary>{} more characters</summary>{}</details>',
+        shown,
+        f"{len(text) - SHOWN_AT_ONCE:,}",
+        format_html_join("", '<div class="plain">{}</div>', pieces),
     )
 
 
-def _text(_: RendererHTML, tokens: Sequence[Token], at: int, options: Any, env: Any) -> str:
-    return _marked(tokens[at].content, env["citing"])
+def _without_files(text: str) -> str:
+    """Base64 says nothing to a reader. One letter repeated is a runaway model, and stays."""
+
+    def named(found: re.Match[str]) -> str:
+        sample = found[0][:2000]
+        is_file = text.endswith("base64,", 0, found.start()) or len(set(sample)) > 40
+        return f"⟨{len(found[0]):,} characters of encoded data⟩" if is_file else found[0]
+
+    return _ENCODED_FILE.sub(named, text) if len(text) >= 2000 else text
+
+
+def _value(number: Number) -> str:
+    return f"{number.value.normalize():f}"
+
+
+def _text(_: RendererHTML, tokens: Sequence[Token], at: int, options: Any, env: Any) -> Any:
+    return env["mark"](tokens[at].content)
 
 
 def _image(_: RendererHTML, tokens: Sequence[Token], at: int, options: Any, env: Any) -> str:
@@ -69,7 +140,8 @@ def _image(_: RendererHTML, tokens: Sequence[Token], at: int, options: Any, env:
 
 
 def _link(self: RendererHTML, tokens: Sequence[Token], at: int, options: Any, env: Any) -> str:
-    tokens[at].attrs |= {"rel": "noopener noreferrer nofollow", "target": "_blank"}
+    link = tokens[at]
+    link.attrs |= {"title": link.attrs["href"], "rel": "noopener noreferrer", "target": "_blank"}
     return self.renderToken(tokens, at, options, env)
 
 

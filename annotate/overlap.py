@@ -1,0 +1,122 @@
+"""The traces that several people read: their notes side by side, agreement, and settling."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.db import transaction
+from django.db.models import Count, Exists, Max, OuterRef, QuerySet
+
+from annotate.models import FINISHED, Note, Outcome, Round
+from annotate.notes import has_note, traces_to_read, visible_notes
+from annotate.rounds import SEEN
+from core.errors import BadInput
+from core.lookup import one
+from core.models import AuditEntry, Member, Role
+from core.projects import lock
+from core.stats.agreement import Agreement, agreement
+from traces.models import Trace
+
+
+@dataclass(frozen=True)
+class Readings:
+    """One trace, and what each of its readers made of it."""
+
+    trace: Trace
+    notes: list[Note]
+
+    @property
+    def is_settled(self) -> bool:
+        return any(note.overruled_by_id for note in self.notes)
+
+    @property
+    def can_be_settled(self) -> bool:
+        return any(note.outcome == Outcome.FAULT for note in self.notes)
+
+    @property
+    def differs(self) -> bool:
+        """On whether anything went wrong. Only a person can tell if two notes mean one fault."""
+        return len({note.outcome for note in self.notes if not note.overruled_by_id}) > 1
+
+
+@dataclass(frozen=True)
+class Overlap:
+    traces: list[Readings]  # open differences first
+    agreement: Agreement
+
+    @property
+    def open_differences(self) -> int:
+        return sum(readings.differs for readings in self.traces)
+
+
+def overlap_of(member: Member, round: Round) -> Overlap | None:
+    """None until the member has been through their share. A lead who has none may look at once."""
+    own = round.assignments.filter(reader=member)
+    if own.filter(~has_note(*SEEN)).exists() or not (member.is_lead or own.exists()):
+        return None
+    shared = round.assignments.values("trace").annotate(readers=Count("pk")).filter(readers__gt=1)
+    notes = _notes_in(round).filter(trace__in=shared.values("trace"), outcome__in=FINISHED)
+    notes = notes.exclude(trace__in=traces_to_read(member))
+    if not member.is_lead:
+        notes = notes.filter(trace__in=own.values("trace"))
+
+    by_trace: dict[int, list[Note]] = defaultdict(list)
+    rows = notes.select_related("trace", "author").prefetch_related("history")
+    for note in rows.order_by("trace", "author"):
+        by_trace[note.trace_id].append(note)
+    traces = [Readings(each[0].trace, each) for each in by_trace.values() if len(each) > 1]
+
+    blind_until = _blind_until(round)
+    blind = [
+        {note.author_id: _outcome_at(note, blind_until.get(note.author_id)) for note in each.notes}
+        for each in traces
+    ]
+    return Overlap(sorted(traces, key=lambda each: not each.differs), agreement(blind))
+
+
+@transaction.atomic
+def settle(lead: Member, note_id: int) -> Note:
+    """Lets one note stand for its trace. The others are kept, and count nowhere."""
+    note = _note_to_settle(lead, note_id)
+    if note.outcome not in FINISHED:
+        raise BadInput("That trace was left for later, so its note cannot stand for it.")
+    notes = Note.objects.filter(trace=note.trace_id, outcome__in=FINISHED)
+    notes.exclude(pk=note.pk).update(overruled_by=lead)
+    notes.filter(pk=note.pk).update(overruled_by=None)
+    AuditEntry.log(lead, "settle", f"{note.trace.external_id}: {note.author.name}'s note stands")
+    return note
+
+
+@transaction.atomic
+def reopen(lead: Member, note_id: int) -> Note:
+    """Every note on that note's trace counts again."""
+    note = _note_to_settle(lead, note_id)
+    Note.objects.filter(trace=note.trace_id).update(overruled_by=None)
+    AuditEntry.log(lead, "reopen", note.trace.external_id)
+    return note
+
+
+def _note_to_settle(lead: Member, note_id: int) -> Note:
+    lead.require(Role.LEAD)
+    lock(lead.project)  # or two leads at once could overrule every note
+    return one(visible_notes(lead), "such note", pk=note_id)
+
+
+def _notes_in(round: Round) -> QuerySet[Note]:
+    asked = round.assignments.filter(trace=OuterRef("trace"), reader__author=OuterRef("author"))
+    return Note.objects.filter(Exists(asked), trace__in=round.assignments.values("trace"))
+
+
+def _blind_until(round: Round) -> dict[int, datetime]:
+    """By author, when each reader who is through their share reached its end."""
+    still_reading = round.assignments.filter(~has_note(*SEEN)).values("reader__author")
+    through = _notes_in(round).exclude(author__in=still_reading)
+    return dict(through.values_list("author").annotate(Max("created_at")).order_by())
+
+
+def _outcome_at(note: Note, moment: datetime | None) -> str:
+    """What the note said then. If it was still left for later, the first thing it said after."""
+    said = [each for each in note.history.all() if each.number and each.outcome in FINISHED]
+    said.sort(key=lambda revision: revision.pk)
+    until_then = [each for each in said if moment is None or each.created_at <= moment]
+    return (until_then[-1] if until_then else said[0]).outcome

@@ -1,0 +1,35 @@
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import render
+
+from annotate.forms import NoteSearchForm
+from annotate.models import Outcome
+from annotate.notes import notes_of, search_notes, visible_notes
+from core.lookup import one
+from core.models import Author
+from core.web import ProjectRequest, cleaned
+from traces.display.card import draw_trace
+
+
+def notes(request: ProjectRequest) -> HttpResponse:
+    member = request.member
+    asked = cleaned(NoteSearchForm(request.GET))
+    found = search_notes(member, asked["q"], author_id=asked["author"], outcome=asked["outcome"])
+    context = {
+        "asked": asked,
+        "page": Paginator(found, 100).get_page(request.GET.get("page")),
+        "authors": Author.objects.filter(pk__in=notes_of(member).values("author")).order_by("name"),
+        "outcomes": [choice for choice in Outcome.choices if choice[0] != Outcome.UNDONE],
+        "hidden": notes_of(member).count() - visible_notes(member).count(),
+    }
+    return render(request, "annotate/notes.html", context)
+
+
+def note(request: ProjectRequest, note_id: int) -> HttpResponse:
+    note = one(visible_notes(request.member), "such note", pk=note_id)
+    context = {
+        "note": note,
+        "card": draw_trace(note.trace.record),
+        "history": note.history.order_by("-pk"),
+    }
+    return render(request, "annotate/note.html", context)

@@ -1,0 +1,51 @@
+from django.http import HttpResponse
+from django.shortcuts import render
+
+from annotate.forms import NoteForm
+from annotate.notes import left_for_later, own_note, save_note
+from annotate.queue import SCOPES, default_scope, reading_queue
+from annotate.rounds import rounds_of
+from annotate.screen import Card, saved, screen
+from core.lookup import one
+from core.web import ProjectRequest, cleaned
+from traces.display.card import draw_trace
+from traces.display.raw import raw_record
+from traces.models import Trace
+from traces.store import revisions_of, trace_for, traces_of
+
+
+def read(request: ProjectRequest) -> HttpResponse:
+    member = request.member
+    if request.method == "POST":
+        sent = cleaned(NoteForm(request.POST))
+        note = save_note(
+            member,
+            one(revisions_of(member), "such trace", pk=sent["trace"]),
+            sent["note"],
+            outcome=sent["outcome"],
+            pin=sent["pin"],
+            based_on=sent["revision"],
+        )
+        return saved(request, note.revision)
+
+    def card_of(trace: Trace) -> Card:
+        card: Card = {"html": draw_trace(trace.record), "note": "", "revision": 0}
+        if note := own_note(member, trace):
+            card |= {"note": note.text, "revision": note.revision}
+            card |= {"outcome": note.outcome, "pin": note.pin or None}
+        return card
+
+    scope = request.GET["scope"] if request.GET.get("scope") in SCOPES else default_scope(member)
+    # Callables, so that only the page pays for them and not each fetch of more traces.
+    context = {
+        "scope": scope,
+        "has_traces": lambda: traces_of(member).exists(),
+        "round": lambda: rounds_of(member).filter(assignments__reader=member).first(),
+        "later": lambda: left_for_later(member),
+    }
+    return screen(request, reading_queue(member, scope), card_of, "annotate/read.html", context)
+
+
+def raw(request: ProjectRequest, trace_id: int) -> HttpResponse:
+    trace = trace_for(request.member, trace_id)
+    return render(request, "traces/_raw.html", raw_record(trace.record, trace.body.raw))

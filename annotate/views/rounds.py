@@ -1,0 +1,84 @@
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_POST
+
+from annotate import overlap
+from annotate.forms import ReaderForm, ReassignForm, RoundForm, SettleForm
+from annotate.rounds import (
+    add_reader,
+    reassign,
+    round_for,
+    rounds_of,
+    shares_of,
+    start_round,
+    unclaimed_traces,
+)
+from core.models import Role
+from core.projects import members_of
+from core.text import counted
+from core.web import ProjectRequest, cleaned, go
+from traces.samples import sample_for
+
+
+def rounds(request: ProjectRequest) -> HttpResponse:
+    lead = request.member
+    lead.require(Role.LEAD)
+    sample = sample_for(lead, request.GET["sample"]) if request.GET.get("sample") else None
+    form = RoundForm(lead, request.POST or None, has_sample=sample is not None)
+    if form.is_valid():
+        new = start_round(lead, sample_id=sample.pk if sample else None, **form.cleaned_data)
+        messages.success(request, f"Round {new.number} has started. Send its readers the link.")
+        return go(request, "round", new.number)
+    context = {
+        "form": form,
+        "sample": sample,
+        "rounds": [(each, shares_of(lead, each)) for each in rounds_of(lead)],
+        "unread": unclaimed_traces(lead).count,
+    }
+    return render(request, "annotate/rounds.html", context)
+
+
+def round_page(request: ProjectRequest, number: int) -> HttpResponse:
+    member = request.member
+    round = round_for(member, number)
+    shares = shares_of(member, round)
+    readers = [share.reader for share in shares]
+    members = list(members_of(member))
+    shared = overlap.overlap_of(member, round)
+    context = {
+        "round": round,
+        "shares": shares,
+        "own_share": next((share for share in shares if share.reader == member), None),
+        "behind": [share for share in shares if share.left],
+        "members": members,
+        "not_reading": [each for each in members if each not in readers],
+        "overlap": shared,
+        "page": Paginator(shared.traces if shared else [], 100).get_page(request.GET.get("page")),
+        "link": request.build_absolute_uri(go(request, "read", query={"scope": "round"}).url),
+    }
+    return render(request, "annotate/round.html", context)
+
+
+@require_POST
+def add(request: ProjectRequest, number: int) -> HttpResponse:
+    round = round_for(request.member, number)
+    count = add_reader(request.member, round, cleaned(ReaderForm(request.POST))["reader"])
+    messages.success(request, f"They have {counted(count, 'trace')} to read. Send them the link.")
+    return go(request, "round", number)
+
+
+@require_POST
+def hand_over(request: ProjectRequest, number: int) -> HttpResponse:
+    sent = cleaned(ReassignForm(request.POST))
+    count = reassign(request.member, round_for(request.member, number), sent["reader"], sent["to"])
+    messages.success(request, f"{counted(count, 'trace')} handed over.")
+    return go(request, "round", number)
+
+
+@require_POST
+def settle(request: ProjectRequest, number: int) -> HttpResponse:
+    sent = cleaned(SettleForm(request.POST))
+    (overlap.reopen if sent["reopen"] else overlap.settle)(request.member, sent["note"])
+    return go(request, "round", number, fragment="overlap")

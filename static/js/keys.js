@@ -1,0 +1,99 @@
+// The keyboard of the reading screen. While typing, every letter is text, wherever the focus has
+// gone. Only after Esc, or on a screen of verdicts, are letters commands.
+
+const SCROLL = { PageDown: 0.85, PageUp: -0.85, ArrowDown: 0.2, ArrowUp: -0.2 };
+const CONTROLS = "a, button, input, select, summary";
+
+export class Keys {
+  // `screen` has stage, box, hasVerdicts, enter(event), giveVerdict(button, event) and commands.
+  constructor(screen) {
+    Object.assign(this, screen);
+    document.addEventListener("keydown", (event) => this.#press(event));
+    this.box.addEventListener("focus", () => (this.isCommanding = false));
+  }
+
+  get isCommanding() {
+    return document.body.classList.contains("is-commanding");
+  }
+
+  set isCommanding(value) {
+    document.body.classList.toggle("is-commanding", value);
+  }
+
+  leaveBox() {
+    const place = this.stage.querySelector(".raw, .at") ?? this.stage.querySelector(".exchange");
+    place?.focus({ preventScroll: true, focusVisible: false });
+    this.isCommanding = true;
+  }
+
+  #press(event) {
+    const { key, target } = event;
+    // Safari ends a composition before its Enter arrives, which only keyCode 229 gives away.
+    if (event.isComposing || event.keyCode === 229) return;
+    const isTyping = target === this.box;
+    if (key === "Enter" && isTyping && !event.shiftKey) {
+      event.preventDefault();
+      return this.enter(event);
+    }
+    if (event.ctrlKey || event.metaKey || event.altKey) return;
+    if (key === "Escape") return document.querySelector(":popover-open") || this.leaveBox();
+    if (key in SCROLL) return this.#scroll(event, isTyping);
+    if (isTyping) return;
+
+    const isOnControl = target.matches(CONTROLS);
+    if (key === "Enter" && !isOnControl) {
+      event.preventDefault();
+      if (!event.repeat) this.box.focus();
+    } else if (key.length === 1 && key !== " ") {
+      if (this.isCommanding || this.hasVerdicts || this.stage.hidden) this.#command(event);
+      else this.box.focus();
+    }
+  }
+
+  #command(event) {
+    // A layout with no Latin letters still has the keys in their places.
+    const letter = /^[ -~]$/.test(event.key) ? event.key : event.code.replace("Key", "");
+    const key = letter.toLowerCase();
+    event.preventDefault();
+    if (key === "j" || key === "k") return this.#move(key === "j" ? 1 : -1);
+    if (event.repeat) return;
+    if (key === "o") return this.#toggleFolds();
+    if (key in this.commands) return this.commands[key](event);
+    const control = document.querySelector(`[data-key="${CSS.escape(key)}"]`);
+    if (control?.name === "verdict") this.giveVerdict(control, event);
+    else control?.click();
+  }
+
+  #scroll(event, isTyping) {
+    if (isTyping && this.box.value && event.key.startsWith("Arrow")) return;
+    if (event.target.closest("[popover]")) return;
+    const wantsEvidence = event.shiftKey || event.target.closest(".evidence");
+    const panes = [".raw", wantsEvidence && ".evidence", ".exchange", ".evidence", ".trace"];
+    const pane = panes
+      .map((selector) => selector && this.stage.querySelector(selector))
+      .find((each) => each && each.scrollHeight > each.clientHeight);
+    event.preventDefault();
+    pane?.scrollBy({ top: SCROLL[event.key] * pane.clientHeight });
+  }
+
+  #move(by) {
+    const stops = [...this.stage.querySelectorAll("[data-stop]")].filter((stop) => stop.checkVisibility());
+    const at = this.stage.querySelector(".at");
+    const inView = stops.findIndex((stop) => stop.getBoundingClientRect().top >= this.stage.getBoundingClientRect().top);
+    const next = stops.at(at ? (stops.indexOf(at) + by) % stops.length : by > 0 ? inView : -1);
+    if (!next) return;
+    at?.classList.remove("at");
+    next.classList.add("at");
+    next.tabIndex = -1;
+    next.focus({ preventScroll: true });
+    next.scrollIntoView({ block: next.offsetHeight < this.stage.offsetHeight ? "nearest" : "start" });
+  }
+
+  #toggleFolds() {
+    const here = [...this.stage.querySelectorAll(".at details")];
+    const folds = here.length ? here : [...this.stage.querySelectorAll("details:not(.rest)")];
+    const open = folds.some((fold) => !fold.open);
+    for (const fold of folds) fold.open = open;
+    this.stage.querySelector(".at")?.scrollIntoView({ block: open ? "start" : "nearest" });
+  }
+}

@@ -1,0 +1,100 @@
+"""A conversation as steps, each tool call with its result."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+
+from django.utils.safestring import SafeString
+
+from traces.display.markup import Markup, as_plain
+from traces.display.raw import indented
+from traces.record import Message, ToolCall, TraceRecord
+
+FOLDED_FROM = 300
+GIST = 140
+# Many tools report a failure in words alone.
+_SAYS_ERROR = re.compile(r'\s*(?:error\b|traceback \(|\{\s*"error"\s*:\s*["{t])', re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Body:
+    """With a `gist`, the text is folded behind it."""
+
+    html: SafeString
+    gist: str = ""
+
+
+@dataclass
+class Call:
+    name: str
+    arguments: Body
+    result: "Step | None" = None  # when no other step comes between the two
+    is_answered: bool = False
+
+
+@dataclass
+class Step:
+    number: int
+    role: str
+    name: str
+    is_error: bool
+    body: Body | None
+    is_inside_tool: bool = False  # taken by an agent that runs inside the tool called `name`
+    calls: list[Call] = field(default_factory=list)
+
+
+def steps_of(trace: TraceRecord, markup: Markup) -> list[Step]:
+    messages = _without_the_output(trace)
+    # From the end, where the answer is, in case there is too much to mark it all up.
+    answers = {
+        number: markup.answer(message["content"])
+        for number, message in reversed(list(enumerate(messages, 1)))
+        if message["role"] == "assistant"
+    }
+    steps: list[Step] = []
+    unanswered: dict[str, tuple[Step, Call]] = {}
+    running: Counter[str] = Counter()
+    for number, message in enumerate(messages, 1):
+        step = _step(number, message, answers.get(number), markup)
+        if step.role == "tool" and (made := unanswered.pop(message.get("tool_call_id", ""), None)):
+            caller, call = made
+            step.name, call.is_answered = call.name, True
+            running[call.name] -= 1
+            if caller is steps[-1]:
+                call.result = step
+                continue
+        step.is_inside_tool = step.role != "tool" and running[step.name] > 0
+        for tool_call in message.get("tool_calls", ()):
+            step.calls.append(_call(tool_call))
+            unanswered[tool_call["id"]] = step, step.calls[-1]
+            running[tool_call["name"]] += 1
+        steps.append(step)
+    return steps
+
+
+def _without_the_output(trace: TraceRecord) -> list[Message]:
+    """It has its own place, below the steps."""
+    said_last = trace.messages[-1:] == [{"role": "assistant", "content": trace.output}]
+    return trace.messages[:-1] if said_last else trace.messages
+
+
+def _step(number: int, message: Message, answer: SafeString | None, markup: Markup) -> Step:
+    role, text, name = message["role"], message["content"], message.get("name", "")
+    is_error = message.get("error", role == "tool" and bool(_SAYS_ERROR.match(text)))
+    is_background = role in ("system", "tool") or name == "thinking"
+    is_folded = is_background and not is_error and len(text) > FOLDED_FROM
+    if answer is None:
+        answer = markup.source(indented(text) if role == "tool" and is_folded else text)
+    body = Body(answer, _gist(text) if is_folded else "") if text else None
+    return Step(number, role, name, is_error, body)
+
+
+def _call(call: ToolCall) -> Call:
+    arguments = call["arguments"]
+    if len(arguments) > FOLDED_FROM:
+        return Call(call["name"], Body(as_plain(indented(arguments)), _gist(arguments)))
+    return Call(call["name"], Body(as_plain(arguments)))
+
+
+def _gist(text: str) -> str:
+    return " ".join(text[: 2 * GIST].split())[:GIST] + "…"
