@@ -9,7 +9,7 @@ from django.shortcuts import render
 from django.utils.http import urlencode
 
 from annotate.models import Note, Outcome
-from annotate.notes import notes_of
+from annotate.notes import visible_notes
 from calibration.evaluators import versions_of
 from calibration.models import Label
 from calibration.questions import questions_of
@@ -77,7 +77,7 @@ def trace(request: ProjectRequest, trace_id: int) -> HttpResponse:
     member = request.member
     trace = trace_for(member, trace_id)
     revisions = revisions_of(member).filter(external_id=trace.external_id).order_by("pk")
-    notes = notes_of(member).filter(trace__in=revisions).prefetch_related("history")
+    notes = visible_notes(member).filter(trace__in=revisions).prefetch_related("history")
     context: dict[str, Any] = {
         "trace": trace,
         "card": draw_trace(trace.record),
@@ -104,7 +104,7 @@ def rows_of(member: Member, ids: list[int]) -> list[tuple[Trace, Note | None, Mo
     traces = Trace.objects.defer("facets", "metadata").in_bulk(ids)
     named = revisions_of(member).filter(external_id__in=[t.external_id for t in traces.values()])
     notes = sorted(
-        _with_modes(member, notes_of(member).filter(trace__in=named).reverse()),
+        _with_modes(member, visible_notes(member).filter(trace__in=named).reverse()),
         key=lambda pair: (pair[0].outcome == Outcome.FAULT, pair[1] is not None),
     )
     best = {note.trace.external_id: (note, mode) for note, mode in notes}
