@@ -24,7 +24,8 @@ def digest_of(record: TraceRecord) -> str:
     content["metadata"] = {key: _as_cell(value) for key, value in record.metadata.items()}
     parts: list[str] = []
     _spell(content, parts)
-    return hashlib.sha256("\0".join(parts).encode()).hexdigest()[:32]  # no stored text has a NUL
+    spelled = "\0".join(parts)  # no stored text has a NUL
+    return hashlib.blake2b(spelled.encode(), digest_size=16).hexdigest()
 
 
 def _as_cell(value: Any) -> Any:

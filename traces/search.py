@@ -20,20 +20,26 @@ MOST_WORDS = 32  # of a query
 SHORTEST_PREFIX = 4
 
 # These scripts put no spaces between words, so each character is one, and a word is a phrase.
-_UNSPACED = "\u0e01-\u0e30\u3041-\u3096\u30a1-\u30fa\u3400-\u9fff"
-_WORD = re.compile(rf"[^\W_{_UNSPACED}]{{1,100}}|[{_UNSPACED}]")
+_UNSPACED = re.compile("[\u0e01-\u0e30\u3041-\u3096\u30a1-\u30fa\u3400-\u9fff]")
 _ACCENTS = re.compile("[\u0300-\u036f]")
+_BEYOND_ASCII = re.compile("[^\0-\x7f][^\0-\x7f]*")  # quicker to scan for than with `+`
+_SIGNS_TO_SPACES = bytes(b if b > 127 or chr(b).isalnum() else 32 for b in range(256))
 _TERM = re.compile(r'["“„]([^"“”]*)["“”]|([^\s"“”„]+)')
 
 
-def words_in(text: str) -> list[str]:
-    """Without case or accents."""
-    return _WORD.findall(_ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold()))
+def plain_words(text: str) -> str:
+    """With spaces between them, and without case, accents or signs."""
+    return _BEYOND_ASCII.sub(_folded, text).encode().lower().translate(_SIGNS_TO_SPACES).decode()
+
+
+def _folded(run: re.Match[str]) -> str:
+    letters = _ACCENTS.sub("", unicodedata.normalize("NFKD", run[0]).casefold())
+    return _UNSPACED.sub(lambda found: f" {found[0]} ", re.sub(r"\W", " ", letters))
 
 
 def searchable_words(record: TraceRecord) -> str:
     text = " ".join(text[:SEARCHED_CHARACTERS] for text in _texts(record) if text)
-    return " ".join(words_in(text[:SEARCHED_CHARACTERS]))[: 2 * SEARCHED_CHARACTERS]
+    return plain_words(text[:SEARCHED_CHARACTERS])[: 2 * SEARCHED_CHARACTERS]
 
 
 def matching(traces: QuerySet[Trace], query: str) -> QuerySet[Trace]:
@@ -54,7 +60,7 @@ def matching(traces: QuerySet[Trace], query: str) -> QuerySet[Trace]:
 def _terms(query: str) -> Iterator[tuple[list[str], bool]]:
     room = MOST_WORDS
     for quoted, bare in _TERM.findall(query):
-        if words := words_in(quoted or bare)[:room]:
+        if words := plain_words(quoted or bare).split()[:room]:
             room -= len(words)
             last = words[-1]  # "T-1234" must not find T-12345
             yield words, bool(bare) and last.isalpha() and len(last) >= SHORTEST_PREFIX

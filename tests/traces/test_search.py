@@ -8,7 +8,7 @@ from tests.team import add_traces, draft, finish, signed_in
 from traces import indexing
 from traces.indexing import index_some, not_yet_searchable
 from traces.models import Trace, TraceWords
-from traces.search import matching, words_in
+from traces.search import matching, plain_words
 from traces.store import traces_of
 
 CALL = {"id": "1", "name": "cancel_booking", "arguments": '{"code": "ZFA04Y"}'}
@@ -56,7 +56,7 @@ def test_any_text_is_a_query_that_finds_itself(lead, text):
     add_traces(lead, [{"id": "it", "input": f"Before {text} after"}])
     its = Trace.objects.filter(external_id="it")
 
-    assert matching(its, text).exists() == bool(words_in(text))
+    assert matching(its, text).exists() == bool(plain_words(text).strip())
     its.delete()
 
 

@@ -8,26 +8,20 @@ import warnings
 from datetime import date
 from typing import Any
 
+import msgspec
+
 from core.text import storable
 from traces.importers.limits import MAX_DEPTH
 from traces.importers.rows import Unreadable
 
 TOO_DEEP = f"lists and objects are nested more than {MAX_DEPTH} deep, which is the limit"
 
-_RISKY_ESCAPE = re.compile(r"\\u(?:0000|[dD][89a-fA-F])")
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _LIST_OF_QUOTED = re.compile(rf"\[(?:\s*+(?:{_QUOTED})\s*+,?)++\s*+\]", re.DOTALL)
 _LONGEST_LITERAL = 2_000_000  # Python's parser needs hundreds of bytes for each item
 _NON_FINITE = {"nan": "NaN", "inf": "Infinity", "-inf": "-Infinity"}
 
-
-def _finite(number: str) -> float:
-    if not math.isfinite(value := float(number)):
-        raise ValueError(number)
-    return value
-
-
-_decode_plain = json.JSONDecoder(parse_float=_finite, parse_constant=_finite).decode
+_decode_plain = msgspec.json.Decoder().decode  # refuses NaN, Infinity and half a surrogate pair
 LENIENT_JSON = json.JSONDecoder(strict=False)
 json_text = json.JSONEncoder(ensure_ascii=False).encode
 
@@ -41,7 +35,7 @@ def parse_json(text: str) -> tuple[Any, str | None]:
             return cleaned(LENIENT_JSON.decode(text)), None
     except RecursionError:
         raise Unreadable(TOO_DEEP) from None
-    if _RISKY_ESCAPE.search(text):
+    if "\\" in text and "\\u0000" in text:  # one character is found many times faster
         clean = cleaned(value)
         return clean, text if clean == value else None
     if text.count("{") + text.count("[") > MAX_DEPTH and isinstance(value, dict | list):
