@@ -21,7 +21,7 @@ from taxonomy.modes import fault_notes, mode_for
 from traces import filters
 from traces.filters import Traces
 from traces.search import matching
-from traces.store import revisions_of, traces_of
+from traces.store import named, revisions_of, traces_of
 
 Narrowed = tuple[Traces, str]  # and the condition, in words that can follow "traces"
 
@@ -115,14 +115,14 @@ def _notes(member: Member, traces: Traces, value: str) -> Narrowed:
         notes = notes.exclude(outcome=NoteOutcome.LATER)
     narrow = traces.exclude if value == "unread" else traces.filter
     whose = "" if member.is_lead else " by you"
-    return narrow(external_id__in=notes.values("trace__external_id")), words + whose
+    return narrow(named(member.project_id, notes.values("trace__external_id"))), words + whose
 
 
 def _mode(lead: Member, traces: Traces, value: str) -> Narrowed:
     mode = None if value == "none" else mode_for(lead, value)
     noted = fault_notes(lead, mode).order_by().values("trace__external_id")
     words = f"in {mode.code} {mode.name}" if mode else "with a fault in no mode yet"
-    return traces.filter(external_id__in=noted), words
+    return traces.filter(named(lead.project_id, noted)), words
 
 
 def _label(lead: Member, traces: Traces, value: str) -> Narrowed:
@@ -132,10 +132,10 @@ def _label(lead: Member, traces: Traces, value: str) -> Narrowed:
     words = f"labelled {_choice(LABELS, verdict)} for {question.name}"
     if verdict == Answer.UNSURE:
         unsure = question.labels.filter(verdict=verdict).values("trace__external_id")
-        return traces.filter(external_id__in=unsure), words
+        return traces.filter(named(lead.project_id, unsure)), words
     standing = standing_labels(question).labels
     ids = [name for name, label in standing.items() if label.verdict == verdict]
-    return traces.filter(external_id__in=ids), words
+    return traces.filter(named(lead.project_id, ids)), words
 
 
 def _verdict(lead: Member, traces: Traces, value: str) -> Narrowed:

@@ -4,8 +4,9 @@ JSON look-ups are slower, differ between the two, and would tell `5` from a tabl
 """
 
 import hashlib
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping
+from functools import lru_cache
 from itertools import islice
 from typing import Any
 
@@ -13,9 +14,11 @@ from django.db.models import Q, QuerySet, Value
 from django.db.models.functions import StrIndex
 from django.db.models.lookups import GreaterThan
 
+from core.models import Member
 from core.text import storable
 from traces.metadata import leaves
 from traces.models import Trace
+from traces.store import Edition, edition_of
 
 LONGEST_VALUE = 100  # a longer one is matched by its hash
 SURVEYED = 300
@@ -45,18 +48,24 @@ def values_by_trace(traces: QuerySet[Trace], field: str) -> dict[int, str]:
     return {pk: facets.partition(start)[2].partition("\n")[0] for pk, facets in rows}
 
 
-def usual_values(traces: QuerySet[Trace]) -> dict[str, Counter[str]]:
-    """The fields of the first traces, the last and some between, and how often each value came."""
+def usual_values(member: Member) -> Mapping[str, list[str]]:
+    """The fields and values of the first traces, the last, and some between."""
+    return _survey(member.project_id, edition_of(member.project_id))
+
+
+@lru_cache(maxsize=16)
+def _survey(project_id: int, edition: Edition) -> Mapping[str, list[str]]:
+    traces = Trace.objects.filter(project=project_id, state=Trace.State.CURRENT)
     ids = traces.order_by("pk").values_list("pk", flat=True)
     ends = [*ids[:SURVEYED], *ids.reverse()[:SURVEYED]] or [0]
     between = range(min(ends), max(ends), (max(ends) - min(ends)) // SURVEYED + 1)
-    found: dict[str, Counter[str]] = defaultdict(Counter)
+    found: dict[str, list[str]] = defaultdict(list)
     surveyed = traces.filter(pk__in={*ends, *between}).values_list("facets", flat=True)
-    for line, count in Counter("".join(surveyed).split("\n")).items():
+    for line in sorted(set("".join(surveyed).split("\n"))):
         path, _, value = line.partition("\t")
         if value and "\t" not in value:
-            found[path][value] = count
-    return dict(sorted(islice(found.items(), MOST_FIELDS)))
+            found[path].append(value)
+    return dict(islice(found.items(), MOST_FIELDS))
 
 
 def _line_start(traces: QuerySet[Trace], field: str) -> str:

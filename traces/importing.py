@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from datetime import timedelta
 
 from django.db import transaction
-from django.db.models import Count, Exists, Max, OuterRef
+from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from core.errors import BadInput
@@ -18,7 +18,7 @@ from traces.import_report import ImportReport
 from traces.importers.rows import BadRow, Place, TraceRow
 from traces.indexing import make_searchable
 from traces.models import Import, Trace
-from traces.store import batches, revisions_of, traces_named
+from traces.store import Edition, batches, edition_of, named, revisions_of, traces_named
 from traces.writing import Abandoned, write_hidden
 
 BATCH_ROWS = 500
@@ -42,7 +42,7 @@ def import_traces(
         _remove(abandoned)
 
     report = ImportReport("trace")
-    at_start = _published_so_far(lead.project_id)
+    at_start = edition_of(lead.project_id)
     origin = Import.objects.create(project=lead.project, imported_by=lead, name=name)
     earlier: list[int] = []
     try:
@@ -131,13 +131,13 @@ def _write_earlier(lead: Member, origin: Import, batch: list[tuple[TraceRow, str
     return list(origin.traces.order_by("-pk").values_list("pk", flat=True)[: len(rows)])
 
 
-def _publish(origin: Import, report: ImportReport, at_start: object, earlier: list[int]) -> None:
+def _publish(origin: Import, report: ImportReport, at_start: Edition, earlier: list[int]) -> None:
     lock(origin.project)
     written = report.added + report.revised
     is_whole = origin.traces.count() == written + len(earlier)
     if not is_whole or not Import.objects.filter(pk=origin.pk).exists():
         raise Abandoned(origin)
-    if report.revised or _published_so_far(origin.project_id) != at_start:
+    if report.revised or edition_of(origin.project_id) != at_start:
         origin.revised = _make_way_for(origin)
     for ids in batches(earlier):
         origin.traces.filter(pk__in=ids).update(state=Trace.State.REPLACED)
@@ -149,23 +149,14 @@ def _publish(origin: Import, report: ImportReport, at_start: object, earlier: li
     report.added, report.revised = origin.added, origin.revised
 
 
-def _published_so_far(project_id: int) -> object:
-    """Changes whenever another import is published."""
-    imports = Import.objects.filter(project=project_id)
-    return imports.aggregate(Count("published_at"), Max("published_at"))
-
-
 def _make_way_for(origin: Import) -> int:
     """Returns how many current traces it replaces."""
     same_id = Trace.objects.filter(project=origin.project_id, external_id=OuterRef("external_id"))
     shown = same_id.exclude(state=Trace.State.HIDDEN)
     # Another import of the same traces may have finished while this one was writing.
     origin.traces.filter(Exists(shown.filter(digest=OuterRef("digest")))).only("pk").delete()
-    outdated = Trace.objects.filter(
-        project=origin.project_id,
-        state=Trace.State.CURRENT,
-        external_id__in=origin.traces.values("external_id"),
-    )
+    same_ids = named(origin.project_id, origin.traces.values("external_id"))
+    outdated = Trace.objects.filter(same_ids, state=Trace.State.CURRENT)
     return outdated.update(state=Trace.State.REPLACED)
 
 

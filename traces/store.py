@@ -1,16 +1,18 @@
 """Reading the trace store."""
 
 from collections.abc import Iterable, Iterator
+from datetime import datetime
 from itertools import islice
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from django.db.models import QuerySet
+from django.db.models import Count, Max, Q, QuerySet
 
 from core.lookup import one
 from core.models import Member
-from traces.models import Trace
+from traces.models import Import, Trace
 
 Item = TypeVar("Item")
+Edition = tuple[int, datetime | None]
 
 
 def traces_of(member: Member) -> QuerySet[Trace]:
@@ -34,8 +36,21 @@ def traces_named(member: Member, external_ids: Iterable[str]) -> dict[str, Trace
     return {
         trace.external_id: trace
         for names in batches(set(external_ids))
-        for trace in traces_of(member).filter(external_id__in=names).order_by()
+        for trace in traces_of(member).filter(named(member.project_id, names)).order_by()
     }
+
+
+def named(project_id: int, external_ids: Iterable[Any]) -> Q:
+    """Every revision with one of the ids. As a subquery, or SQLite would scan the whole project."""
+    revisions = Trace.objects.filter(project=project_id, external_id__in=external_ids)
+    return Q(pk__in=revisions.values("pk"))
+
+
+def edition_of(project_id: int) -> Edition:
+    """Changes whenever an import is published or undone."""
+    imports = Import.objects.filter(project=project_id)
+    found = imports.aggregate(count=Count("published_at"), latest=Max("published_at"))
+    return found["count"], found["latest"]
 
 
 def batches(items: Iterable[Item], size: int = 500) -> Iterator[list[Item]]:

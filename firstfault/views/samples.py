@@ -18,7 +18,6 @@ from traces.indexing import not_yet_searchable
 from traces.models import Sample, Trace
 from traces.patterns import MONEY, answer_matches
 from traces.samples import draw_sample, sample_for, samples_of
-from traces.store import traces_of
 
 LARGEST_SAMPLE = 10_000
 SHOWN_STRATA = 12
@@ -81,7 +80,7 @@ def new_sample(request: ProjectRequest) -> HttpResponse:
         "found": found,
         "count": found.traces.count(),
         "filters": urlencode(found.pairs),
-        "fields": list(usual_values(traces_of(request.member))),
+        "fields": list(usual_values(request.member)),
     }
     return render(request, "firstfault/new_sample.html", context)
 

@@ -47,9 +47,10 @@ def trace_list(request: ProjectRequest) -> HttpResponse:
         context["problem"] = problem
         return render(request, "firstfault/traces.html", context, status=status_of(problem))
 
-    page = Paginator(traces.values_list("pk", flat=True), PAGE_SIZE).get_page(
-        request.GET.get("page")
-    )
+    ids = traces.values_list("pk", flat=True)
+    # These must go through every trace to fill a page, so let that one pass count them too.
+    in_one_pass = "q" in request.GET or ("where" in request.GET and "sort" in request.GET)
+    page = Paginator(list(ids) if in_one_pass else ids, PAGE_SIZE).get_page(request.GET.get("page"))
     filters = found.pairs
     order = [pair for pair in asked if pair[0] == "sort"]
     context |= {
@@ -121,10 +122,10 @@ def _with_modes(member: Member, notes: Iterable[Note]) -> list[tuple[Note, Mode 
 
 
 def _menus(member: Member) -> dict[str, Any]:
-    fields = list(usual_values(traces_of(member)).items())
+    fields = list(usual_values(member).items())
     menus: dict[str, Any] = {
         "fields": [field for field, _ in fields],
-        "values": [(f, sorted(v)) for f, v in fields if len(v) <= OFFERED_VALUES][:OFFERED_FIELDS],
+        "values": [(f, v) for f, v in fields if len(v) <= OFFERED_VALUES][:OFFERED_FIELDS],
         "note_choices": finding.NOTES,
         "orders": {name: title for name, (title, _) in ORDERS.items()},
     }

@@ -51,11 +51,12 @@ def test_a_condition_needs_a_field_and_a_value(lead, condition):
 def test_the_projects_own_fields_are_offered_but_nothing_withheld(lead, outsider):
     add_traces(lead, [draft(1, verdict="fail", customer={"plan": "pro"})])
     add_traces(outsider, [draft(1, metadata={"secret": "x"})])
+    assert usual_values(lead)["locale"] == ["de"]
     add_traces(lead, [draft(2), draft(3)])
 
-    assert usual_values(traces_of(lead)) == {
-        "customer.plan": {"pro": 1},
-        "locale": {"de": 2, "en": 1},
+    assert usual_values(lead) == {
+        "customer.plan": ["pro"],
+        "locale": ["de", "en"],
     }
 
 

@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from core.models import Member, Project
 from core.models.fields import FreeText
+from traces.models.indexes import CoveringIndex
 from traces.record import TraceRecord
 
 
@@ -48,7 +49,16 @@ class Trace(models.Model):
 
     class Meta:
         indexes = [
-            models.Index(fields=["project", "state", "id"], name="traces_in_order"),
+            CoveringIndex(
+                fields=["project", "state", "id", "edit_distance", "facets"],
+                condition=models.Q(state=1),
+                name="traces_in_order",
+            ),
+            models.Index(
+                fields=["project", "state", "created_at"],
+                condition=models.Q(state=1),
+                name="traces_by_date",
+            ),
             models.Index(fields=["project", "external_id"], name="traces_by_id"),
             models.Index(
                 fields=["project", "state", "crashed_in", "crashed_with"],

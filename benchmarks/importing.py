@@ -1,0 +1,121 @@
+"""Importing 4 KB traces: speed, memory, a project that is already full, and notes meanwhile."""
+
+import json
+import os
+import sqlite3
+import statistics
+import subprocess
+import sys
+import time
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from benchmarks.harness import (
+    FIRSTFAULT,
+    ROOT,
+    filled_project,
+    new_project,
+    report,
+    scratch_installation,
+    seconds,
+    size_flag,
+    write_traces,
+)
+
+if TYPE_CHECKING:
+    from core.models import Member
+
+RUNS = 3
+
+
+def bare_loop(path: Path) -> None:
+    """The least an import could do: parse each line, and store it under its id."""
+    file = path.with_suffix(".sqlite3")
+    with closing(sqlite3.connect(file)) as database, path.open(encoding="utf-8") as lines:
+        database.executescript(
+            "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; CREATE TABLE traces (id, record)"
+        )
+        rows = ((json.loads(line)["id"], line) for line in lines)
+        database.executemany("INSERT INTO traces VALUES (?, ?)", rows)
+        database.commit()
+
+
+def import_file(lead: "Member", path: Path) -> None:
+    from traces.importers.files import read_traces
+    from traces.importers.rows import InputFile
+    from traces.importing import import_traces
+
+    with path.open("rb") as stream:
+        import_traces(lead, path.name, read_traces(InputFile(path.name, stream)))
+
+
+def speed(path: Path, size: int) -> None:
+    bare, ours = [], []
+    for run in range(RUNS):
+        bare.append(seconds(lambda: bare_loop(path)))
+        path.with_suffix(".sqlite3").unlink()
+        lead = new_project(f"speed-{run}")
+        ours.append(seconds(lambda lead=lead: import_file(lead, path)))
+    report("Bare json.loads and executemany, on SQLite", size / min(bare), "traces/s")
+    report(f"Import of {size:,}", size / min(ours), "traces/s", at_least=3 * 1786)
+    report("Import against the bare loop", min(ours) / min(bare), "times", at_most=4)
+    again = seconds(lambda: import_file(lead, path))
+    report("The same file again", size / again, "traces/s")
+
+
+def start_import(path: Path, project: str) -> subprocess.Popen[bytes]:
+    command = [*FIRSTFAULT, "import", str(path), "-p", project]
+    return subprocess.Popen(command, cwd=ROOT, stdout=subprocess.DEVNULL)
+
+
+def memory(folder: Path, size: int) -> None:
+    for format in ("jsonl", "csv", "xlsx"):
+        path = write_traces(folder / f"memory.{format}", size)
+        started = time.perf_counter()
+        _, status, usage = os.wait4(start_import(path, f"{format}-{size}").pid, 0)
+        assert status == 0
+        rate = size / (time.perf_counter() - started)
+        peak = usage.ru_maxrss / (1024**2 if sys.platform == "darwin" else 1024)
+        name = f"Peak memory, {size:,} as {format} ({rate:,.0f}/s with start-up)"
+        report(name, peak, "MB", at_most=250)
+        path.unlink()
+
+
+def notes_meanwhile(folder: Path, size: int) -> "Member":
+    """Another process imports into the project, publishing included. Returns its owner."""
+    from annotate.notes import save_note
+    from traces.store import traces_of
+
+    lead = filled_project(1, "busy")
+    trace, waits = traces_of(lead).get(), []
+    process = start_import(write_traces(folder / "large.jsonl", size, start=1), "busy")
+    while process.poll() is None:
+        waits.append(seconds(lambda: save_note(lead, trace, f"{len(waits)}", based_on=len(waits))))
+        time.sleep(0.05)
+    assert traces_of(lead).count() == size + 1
+    name = f"Saving a note during an import of {size:,}"
+    report(f"{name}, median", 1000 * statistics.median(waits), "ms", at_most=100)
+    report(f"{name}, slowest", 1000 * max(waits), "ms", at_most=2000)
+    return lead
+
+
+def add_thousands(folder: Path, lead: "Member", start: int) -> float:
+    paths = [write_traces(folder / f"{n}.jsonl", 1000, start + 1000 * n) for n in range(RUNS)]
+    return min(seconds(lambda path=path: import_file(lead, path)) for path in paths)
+
+
+def main() -> None:
+    size = size_flag(100_000)
+    with scratch_installation() as folder:
+        when_empty = add_thousands(folder, new_project("empty"), start=0)
+        speed(write_traces(folder / "speed.jsonl", size // 10), size // 10)
+        when_full = add_thousands(folder, notes_meanwhile(folder, size), start=size + 1)
+        name = f"Adding 1,000 to {size:,}, against an empty project"
+        report(name, when_full / when_empty, "times", at_most=1.5)
+        memory(folder, size // 10)
+        memory(folder, size)
+
+
+if __name__ == "__main__":
+    main()
