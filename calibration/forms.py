@@ -3,10 +3,9 @@ from typing import Any
 from django import forms
 from django.core.files.uploadedfile import UploadedFile
 
-from annotate.screen import SaveForm
 from calibration.checks import CHECKS
 from calibration.evaluators import add_check, add_imported_verdicts, add_judge
-from calibration.models import Answer, EvaluatorVersion, Pile, Question
+from calibration.models import EvaluatorVersion, Pile, Question
 from core.forms import Form, ModelField, TextField
 from core.models import Member
 from core.stats.gate import DEFAULT_THRESHOLD
@@ -14,29 +13,6 @@ from traces.importers.reviews import read_verdicts
 from traces.importers.rows import InputFile
 
 Kind = EvaluatorVersion.Kind
-
-
-class QuestionForm(Form):
-    mode = forms.TypedChoiceField(
-        label="Failure mode", coerce=int, empty_value=None, required=False
-    )
-    text = TextField(
-        label="Question",
-        widget=forms.Textarea({"rows": 2}),
-        help_text="Word it so that yes means pass: “Does the draft answer every question asked?”",
-    )
-
-    def __init__(self, modes: list[tuple[int, str]], data: Any, initial: dict[str, Any]) -> None:
-        super().__init__(data, initial=initial)
-        self.fields["mode"].choices = [*modes, ("", "None")]  # type: ignore[attr-defined]
-
-
-class LabelForm(SaveForm):
-    verdict = forms.TypedChoiceField(choices=Answer.choices, coerce=Answer)
-
-
-class SplitForm(Form):
-    build_size = forms.IntegerField(label="Build pile", min_value=0, max_value=10**6)
 
 
 class RunForm(Form):

@@ -1,12 +1,12 @@
 """Which traces are too alike to sit in different piles."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from rapidfuzz import process
 from rapidfuzz.distance import Indel
 
+from calibration.quoting import words_of
 from traces.record import TraceRecord
 
 NEARLY_THE_SAME = 0.9  # the share of words two texts have in common, in order
@@ -28,12 +28,12 @@ def related_groups(records: Iterable[TraceRecord]) -> list[list[str]]:
     by_numbers: dict[tuple[str, ...], dict[str, list[str]]] = defaultdict(dict)
     for record in records:
         parent.setdefault(record.id, record.id)
-        asked = _words(_asked(record))
+        asked = words_of(_asked(record))
         for key in ("source", record.source or ""), ("input", " ".join(asked)):
             if key[1]:
                 parent[root(record.id)] = root(first_with.setdefault(key, record.id))
         words = (
-            asked[:COMPARED_WORDS] + _words(record.answer or record.error or "")[:COMPARED_WORDS]
+            asked[:COMPARED_WORDS] + words_of(record.answer or record.error or "")[:COMPARED_WORDS]
         )
         numbers = tuple(word for word in words if not word.isalpha())
         if words:
@@ -53,10 +53,6 @@ def _asked(record: TraceRecord) -> str:
     """All that the user said: many conversations open with the same greeting."""
     said = (message["content"] for message in record.messages if message["role"] == "user")
     return record.input or " ".join(said)
-
-
-def _words(text: str) -> list[str]:
-    return re.findall(r"\w+", text.casefold())
 
 
 def _near_pairs(texts: dict[str, list[str]]) -> Iterator[tuple[str, str]]:

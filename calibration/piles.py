@@ -2,7 +2,7 @@
 
 import random
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from django.db import transaction
@@ -10,12 +10,14 @@ from django.db.models import QuerySet
 
 from calibration.kinship import related_groups
 from calibration.labels import Standing, standing_labels
-from calibration.models import Answer, Label, Pile, PileMember, Question, Split
+from calibration.models import Answer, Label, LabelRevision, Pile, PileMember, Question, Split
+from calibration.quoting import QUOTED_WORDS, QuoteSearch
 from core.errors import BadInput
 from core.models import Member, Role
 from core.projects import lock
 from core.text import counted
 from traces.models import Trace
+from traces.record import TraceRecord
 from traces.store import with_content
 
 USUAL_BUILD_SIZE = 40
@@ -70,6 +72,47 @@ def labels_in(question: Question, pile: Pile) -> Standing:
     waiting = Counter(IN_NO_PILE for external_id in standing.labels if external_id not in piles)
     labels = {pk: label for pk, label in standing.labels.items() if piles.get(pk) == pile}
     return Standing(labels, standing.left_out + waiting)
+
+
+def build_examples(lead: Member, question: Question) -> list[LabelRevision]:
+    """The labels that a judge may be written from: the build pile's, with no sealed relative."""
+    lead.require(Role.LEAD)
+    deal_new_labels(question)
+    sealed = set(sealed_ids(question))
+    barred = {pk for group in _groups(question) if sealed.intersection(group) for pk in group}
+    labels = labels_in(question, Pile.BUILD).labels
+    return [label for pk, label in labels.items() if pk not in barred]
+
+
+def quoted_sealed_ids(question: Question, prompt: str) -> list[str]:
+    """The sealed traces whose own words, or whose label's reason, are in a prompt."""
+    sealed = set(sealed_ids(question))
+    search = QuoteSearch(prompt)
+    for wording in question.wordings.all():
+        search.allow(wording.text)
+    for record in _labelled_records(question):
+        said = [record.input, record.output, *(each["content"] for each in record.messages)]
+        if record.id in sealed:
+            search.forbid(record.id, record.question, record.answer)
+        else:
+            search.allow(*said)
+        search.allow(*(passage["text"] for passage in record.context))
+    reasons = LabelRevision.objects.filter(label__question=question).exclude(reason="")
+    for external_id, reason in reasons.values_list("label__trace__external_id", "reason"):
+        if external_id in sealed:
+            search.forbid(external_id, reason, shortest=QUOTED_WORDS)
+        else:
+            search.allow(reason)
+    return search.sources()
+
+
+def refuse_if_quoting_sealed(question: Question, prompt: str) -> None:
+    deal_new_labels(question)
+    if quoted := quoted_sealed_ids(question, prompt):
+        raise BadInput(
+            f"The prompt quotes the sealed trace {quoted[0]} or its label's reason. A judge must "
+            "not see what it is measured on. Take examples from the build pile instead."
+        )
 
 
 def labels_with_piles(
@@ -189,8 +232,12 @@ def _fill(room: Counter[str], groups: list[Counter[str]], rng: random.Random) ->
 
 
 def _groups(question: Question) -> list[list[str]]:
+    return related_groups(_labelled_records(question))
+
+
+def _labelled_records(question: Question) -> Iterator[TraceRecord]:
     labelled = Trace.objects.filter(pk__in=question.labels.values("trace")).order_by("pk")
-    return related_groups(trace.record for trace in with_content(labelled).iterator(200))
+    return (trace.record for trace in with_content(labelled).iterator(200))
 
 
 def _store(question: Question, piles: dict[str, str]) -> None:

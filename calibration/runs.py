@@ -58,6 +58,7 @@ def start_calibration(
         "measurement": {
             "wording_id": question.wording.pk,
             "pile": pile,
+            "pile_number": question.pile_number,
             "left_out": standing.left_out,
             "related_traces": related_in(question, pile),
             "min_tpr": min_tpr,

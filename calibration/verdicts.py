@@ -49,7 +49,7 @@ def visible_verdicts(lead: Member, version: EvaluatorVersion) -> QuerySet[Verdic
 
 
 def _find(version: EvaluatorVersion, trace: Trace) -> tuple[Finding, ModelCall | None, bool]:
-    config, record = version.config, trace.record.for_judging()
+    config, record = version.config, version.evaluator.question.wording.shown(trace.record)
     if version.kind == Kind.CHECK:
         return CHECKS[config["check"]].run(record, config["options"]), None, False
     if version.kind == Kind.IMPORTED:

@@ -80,6 +80,9 @@ class Measurement(models.Model):
     version = models.ForeignKey(EvaluatorVersion, models.CASCADE, related_name="measurements")
     wording = models.ForeignKey(Wording, models.RESTRICT, related_name="+")
     pile = models.CharField(max_length=10, choices=Pile)
+    pile_number = models.PositiveIntegerField(default=1)  # the question's, when the run began
+    # Its labels differ so little from an earlier sealed run's that the totals betray verdicts.
+    is_telling = models.BooleanField(default=False)
     labels = models.ManyToManyField(LabelRevision, related_name="+")
     left_out = models.JSONField(default=dict)  # how many labelled traces, by reason
     related_traces = models.PositiveIntegerField(default=0)  # that share a ticket or text

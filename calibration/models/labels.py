@@ -1,3 +1,4 @@
+from dataclasses import replace
 from functools import cached_property
 
 from django.db import models
@@ -6,7 +7,8 @@ from core.models import Author, Member, Project
 from core.models.fields import FreeText
 from core.models.revised import Revised, Revision
 from taxonomy.models import Mode
-from traces.models import Trace
+from traces.models import Sample, Trace
+from traces.record import TraceRecord
 
 
 class Question(models.Model):
@@ -15,6 +17,10 @@ class Question(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="+")
     name = FreeText()  # what commands and files call it
     mode = models.ForeignKey(Mode, models.RESTRICT, null=True, related_name="+")
+    # Where the next traces to label come from; without one, the whole project.
+    sample = models.ForeignKey(Sample, models.RESTRICT, null=True, related_name="+")
+    # The metadata fields that the sealed pile's results have been split by, in the order asked.
+    sliced_by = models.JSONField(default=list)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "name"], name="question_names")]
@@ -23,6 +29,21 @@ class Question(models.Model):
     def wording(self) -> "Wording":
         return self.wordings.latest("number")
 
+    @property
+    def pile_number(self) -> int:
+        """Which sealed pile is in use: 1, until that is retired."""
+        return self.retirements.count() + 1
+
+
+class Part(models.TextChoices):
+    """What a question can hide from its labellers and judges."""
+
+    INPUT = "input", "The input"
+    OUTPUT = "output", "The output"
+    CONTEXT = "context", "Retrieved passages"
+    MESSAGES = "messages", "The conversation's steps"
+    METADATA = "metadata", "Metadata"
+
 
 class Wording(models.Model):
     """One version of a question's text."""
@@ -30,6 +51,9 @@ class Wording(models.Model):
     question = models.ForeignKey(Question, models.CASCADE, related_name="wordings")
     number = models.PositiveIntegerField()
     text = FreeText()
+    # Shared by the wordings that ask the same. Labels and trust hold within one meaning.
+    meaning = models.PositiveIntegerField(default=1)
+    hidden = models.JSONField(default=list)  # of `Part`
     written_by = models.ForeignKey(Member, models.RESTRICT, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
 
@@ -38,11 +62,31 @@ class Wording(models.Model):
             models.UniqueConstraint(fields=["question", "number"], name="wordings_in_line")
         ]
 
+    def shown(self, record: TraceRecord) -> TraceRecord:
+        """The trace as both the labeller and the judge see it."""
+        seen, empty = record.for_judging(), TraceRecord()
+        if Part.MESSAGES in self.hidden:  # they may be the only place that holds these two
+            seen = replace(seen, input=seen.question or None, output=seen.answer or None)
+        for part, role in (Part.INPUT, "user"), (Part.OUTPUT, "assistant"):
+            if part in self.hidden:
+                seen.messages = [each for each in seen.messages if each["role"] != role]
+        if Part.CONTEXT in self.hidden or Part.OUTPUT in self.hidden:
+            seen.citations = None
+        return replace(seen, **{part: getattr(empty, part) for part in self.hidden})
+
 
 class Answer(models.TextChoices):
     PASS = "pass", "Pass"
     FAIL = "fail", "Fail"
     UNSURE = "unsure", "Cannot tell"
+
+
+class Stage(models.TextChoices):
+    """What its author had seen when a label was given."""
+
+    BLIND = "blind", "Blind"
+    SETTLED = "settled", "Settled between labellers"
+    REVIEWED = "reviewed", "Decided after seeing a judge's verdict"
 
 
 class Label(Revised):
@@ -54,6 +98,7 @@ class Label(Revised):
     wording = models.ForeignKey(Wording, models.RESTRICT, related_name="+")
     verdict = models.CharField(max_length=10, choices=Answer)
     reason = FreeText(blank=True)
+    stage = models.CharField(max_length=10, choices=Stage, default=Stage.BLIND)
 
     class Meta:
         constraints = [
@@ -68,10 +113,24 @@ class LabelRevision(Revision):
     wording = models.ForeignKey(Wording, models.RESTRICT, related_name="+")
     verdict = models.CharField(max_length=10, choices=Answer)
     reason = FreeText(blank=True)
+    stage = models.CharField(max_length=10, choices=Stage, default=Stage.BLIND)
 
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["label", "number"], name="label_revisions_in_line")
+        ]
+
+
+class LabelRequest(models.Model):
+    """A lead's request for a second, blind label. It is what lets a reviewer label."""
+
+    question = models.ForeignKey(Question, models.CASCADE, related_name="requests", db_index=False)
+    labeller = models.ForeignKey(Member, models.CASCADE, related_name="+")
+    trace = models.ForeignKey(Trace, models.RESTRICT, related_name="+")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["question", "labeller", "trace"], name="asked_once")
         ]
 
 
@@ -87,6 +146,15 @@ class Split(models.Model):
     build_size = models.PositiveIntegerField()
     seed = models.PositiveBigIntegerField()
     split_by = models.ForeignKey(Member, models.RESTRICT, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+
+class Retirement(models.Model):
+    """The log of a sealed pile joining the build pile, to make way for a fresh one."""
+
+    question = models.ForeignKey(Question, models.CASCADE, related_name="retirements")
+    size = models.PositiveIntegerField()
+    by = models.ForeignKey(Member, models.RESTRICT, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
 
 

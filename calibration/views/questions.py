@@ -5,7 +5,7 @@ from django.shortcuts import render
 from django.views.decorators.http import require_POST
 
 from annotate.screen import Card, saved, screen
-from calibration.forms import LabelForm, QuestionForm, SplitForm
+from calibration.label_forms import LabelForm, QuestionForm, SplitForm
 from calibration.labels import labelling_queue, own_label, save_label
 from calibration.piles import labels_with_piles, pile_counts, split_piles, usual_build_size
 from calibration.questions import create_question, question_for, questions_of
