@@ -38,8 +38,8 @@ class Plan:
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Plan":
-        parts = {"reading": ReadOptions(**data["reading"]), "extras": Extras(**data["extras"])}
-        return cls(**data | parts)
+        reading, extras = ReadOptions(**data["reading"]), Extras(**data["extras"])
+        return replace(cls(**data), reading=reading, extras=extras)
 
     def recalls(self, alike: Alike) -> bool:
         return self.recall and not self.reading.mapping and alike.shape not in self.mappings

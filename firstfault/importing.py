@@ -1,6 +1,6 @@
 """Import traces together with the notes and labels that their records carry."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -77,6 +77,14 @@ def import_with_extras(
     traces = import_traces(
         lead, name, collecting(), skip_bad=skip_bad, dry_run=dry_run, on_publish=store_extras
     )
+    if dry_run:
+        _refuse_if_bad("note", notes, skip_bad)
+        _refuse_if_bad("label", labels, skip_bad)
     is_unused = withholds and not wants_notes and not extras.question
     hint = "Their verdicts, notes or scores are kept from readers and judges." if is_unused else ""
     return Imported(traces, reports, hint)
+
+
+def _refuse_if_bad(noun: str, rows: Sequence[object], skip_bad: bool) -> None:
+    bad = [row for row in rows if isinstance(row, BadRow)]
+    ImportReport(noun, rejected=bad).refuse_if_bad(len(rows) - len(bad), skip_bad=skip_bad)

@@ -10,7 +10,7 @@ from itertools import chain
 from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
@@ -103,7 +103,7 @@ def fetch_due_sources() -> None:
     """A schedule rests while the member who set it is not an owner."""
     now = timezone.now()
     for every, interval in SCHEDULES.items():
-        due = Source.objects.filter(every=every, asked_at__lte=now - interval)
+        due = Source.objects.filter(Q(job=None) | Q(asked_at__lte=now - interval), every=every)
         for source in due.filter(saved_by__role=Role.OWNER).exclude(job__state=Job.State.RUNNING):
             with transaction.atomic():
                 lock(source.project)

@@ -69,7 +69,7 @@ def _is_worked_on(lead: Member) -> Q:
     begun = SampleItem.objects.filter(trace__in=noted).values("sample")
     work: list[QuerySet[models.Model]] = [SampleItem.objects.filter(sample__in=begun)]
     work += [
-        relation.related_model._default_manager.all()
+        relation.field.model._default_manager.all()
         for relation in Trace._meta.get_fields(include_hidden=True)
         if isinstance(relation, models.ManyToOneRel)
         and relation.on_delete is models.RESTRICT

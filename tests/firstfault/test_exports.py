@@ -99,6 +99,17 @@ def test_work_on_content_that_a_project_lacks_is_left_out_and_named(cli, week):
     assert (notes["added"], labels["added"]) == (3, 2)
     assert 'notes.csv, row 2 on "d-0"' in notes["warnings"][0]
     assert "Left out 1 label" in labels["warnings"][0]
+    anyway = cli("labels", "import", "labels.csv", "--map", "trace_digest=", "-p", "copy", "--json")
+    assert anyway["added"] == 1
+
+
+def test_an_export_is_not_taken_for_another_kind(cli, week):
+    cli("judge", "add", "j", "-q", "prices", "--verdicts", "-", stdin="id,verdict\nd-0,fail\n")
+    for what in ("labels", "verdicts"):
+        cli("export", what, "-o", f"{what}.csv")
+
+    assert "not a trace" in cli("import", "labels.csv", status=2).stderr
+    assert "as a judge" in cli("labels", "import", "verdicts.csv", "-q", "q", status=2).stderr
 
 
 def test_a_download_can_be_uploaded_again(owner, week):

@@ -98,6 +98,23 @@ def test_a_dry_run_of_notes_shows_them_and_keeps_nothing(cli):
     assert cli("notes", "import", notes, "--json")["added"] == 1
 
 
+def test_a_dry_run_finds_a_bad_label_inside_a_trace(cli):
+    labelled = jsonl([draft(1, human_verdict="maybe")])
+
+    refused = cli("import", "-", "--with-labels", "q", "--dry-run", stdin=labelled, status=2)
+
+    assert '"maybe" is neither pass nor fail' in refused.stderr
+
+
+def test_a_name_is_one_name_however_its_accent_is_stored(cli):
+    cli("import", "-", stdin=jsonl(map(draft, range(2))))
+    table = "id,note,mode\nd-0,Rude,R\u00e9ponse\nd-1,Curt,Re\u0301ponse\n"
+
+    cli("notes", "import", "-", stdin=table)
+
+    assert [mode["name"] for mode in cli("modes", "--json")["modes"]] == ["R\u00e9ponse"]
+
+
 def test_a_mapping_is_remembered_per_project_until_it_is_dropped(cli):
     def read(number, *flags):
         result = cli("import", "-", *flags, stdin=jsonl([TICKET | {"reply": f"Here {number}"}]))

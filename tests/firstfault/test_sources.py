@@ -10,7 +10,8 @@ from core.jobs.control import cancel_job
 from core.models import AuditEntry, Job, Member, Role, Step
 from firstfault.models import Source
 from firstfault.sources import fetch_due_sources, save_source, tidy_sources
-from tests.team import finish, join, signed_in
+from tests.services import wait_until
+from tests.team import draft, finish, join, signed_in
 from traces.importers.rows import PostgresOptions
 from traces.models import Import
 from traces.store import traces_of
@@ -81,8 +82,6 @@ def test_a_source_with_no_rows_is_no_failure(cli, owner, product):
 
 def test_a_due_source_is_fetched_once_however_many_workers_look(owner, product):
     save_source(owner, "prod", product.url, PostgresOptions(), "hour")
-    fetch_due_sources()
-    assert not Job.objects.exists()
 
     for _ in range(2):
         Source.objects.update(asked_at=timezone.now() - timedelta(minutes=61))
@@ -94,6 +93,17 @@ def test_a_due_source_is_fetched_once_however_many_workers_look(owner, product):
     assert not Job.objects.get().is_running
     assert traces_of(owner).count() == 2
     assert Import.objects.count() == 1
+
+
+def test_a_running_server_fetches_a_scheduled_source(installation, product):
+    run = installation.run
+    run("import", installation.write("first.jsonl", [draft(1)]))
+    run("sources", "add", "prod", product.url, "--every", "day")
+    installation.serve()
+
+    last = wait_until(lambda: run("sources", "list", "--json")["sources"][0]["last_fetch"], "it")
+
+    assert last.startswith("2 traces added")
 
 
 def test_a_schedule_rests_once_whoever_set_it_is_no_owner(owner, product):

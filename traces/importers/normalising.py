@@ -63,6 +63,8 @@ class Normaliser:
             return BadRow(entry.place, str(problem))
 
     def trace(self, entry: Entry) -> TraceRow:
+        if "trace_digest" in entry.fields:  # or a label's question would replace its trace
+            raise Unreadable("it is an exported note, label or verdict, and not a trace")
         values, rest = self._sort(entry.fields)
         record = self._record(values, rest)
         if not (record.input or record.output or record.messages or record.error):

@@ -55,6 +55,7 @@ _BY_A_PERSON: Names = {
     "verdict": ("human_verdict", "human_label", *_VERDICT),
     "author": ("author", "reviewer", "annotator", "labeller", "labeler"),
     "author_kind": ("author_kind",),
+    "judge": ("judge",),
     "created_at": ("created_at", "created", "timestamp", "date"),
     "revisions": ("revisions",),
 }
@@ -291,6 +292,8 @@ def _past_label(past: _Review) -> dict[str, Any]:
 
 
 def _persons_verdict(review: _Review) -> Literal["pass", "fail", "unsure"] | None:
+    if review.name("judge") and review.name("trace_digest") and not review.name("author"):
+        raise Unreadable("it is a judge's exported verdict; add the file as a judge instead")
     match said := review.said():
         case "pass" | "fail" | "unsure" | None:
             return said
