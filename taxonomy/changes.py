@@ -1,18 +1,28 @@
 """Every edit of the taxonomy goes through an `Edit`, which is what makes it undoable."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db import transaction
 from django.db.models import QuerySet
 
+from annotate.models import Note
 from core.errors import Conflict
 from core.lookup import one
 from core.models import Author, Member, Role
 from core.projects import lock
 from taxonomy.models import Change, Mode, Placement
 from traces.store import batches
+
+
+class Place(NamedTuple):
+    mode_id: int | None = None
+    suggested_by: str = ""
+
+
+UNSORTED = Place()
 
 
 class Edit:
@@ -22,24 +32,39 @@ class Edit:
     def describe(self, summary: str) -> None:
         self.change.summary = summary
 
-    def set(self, mode: Mode, **values: Any) -> None:
-        for field, value in values.items():
-            if getattr(mode, field) != value:
-                self.change.modes.append([mode.pk, field, getattr(mode, field), value])
-                setattr(mode, field, value)
+    def create(self, mode: Mode) -> None:
+        """All its fields are recorded, so that an undo notices if somebody has worked on it."""
         mode.save()
+        for field in Mode.EDITABLE:
+            self.change.modes.append([mode.pk, field, getattr(mode, field), getattr(mode, field)])
+        self.set(mode, is_active=True)
 
-    def place(self, note_ids: Iterable[int], mode_id: int | None) -> None:
+    def set(self, mode: Mode, **values: Any) -> None:
+        changed = {field: new for field, new in values.items() if getattr(mode, field) != new}
+        for field, new in changed.items():
+            self.change.modes.append([mode.pk, field, getattr(mode, field), new])
+            setattr(mode, field, new)
+        mode.save(update_fields=changed)
+
+    def place(self, note_ids: Iterable[int], mode_id: int | None, suggested_by: str = "") -> None:
+        after = Place(mode_id, suggested_by if mode_id else "")
         for batch in batches(note_ids):
-            before = _modes_of(batch)
-            moved = [pk for pk in batch if before.get(pk) != mode_id]
-            self.change.placements += [[pk, before.get(pk), mode_id] for pk in moved]
+            before = places_of(batch)
+            moved = [pk for pk in before if before[pk] != after]
+            self.change.placements += [[pk, before[pk], after] for pk in moved]
             Placement.objects.bulk_create(
-                [Placement(note_id=pk, mode_id=mode_id) for pk in moved],
+                [Placement(note_id=pk, **after._asdict()) for pk in moved],
                 update_conflicts=True,
-                update_fields=["mode"],
+                update_fields=["mode", "suggested_by"],
                 unique_fields=["note"],
             )
+
+    def place_each(self, places: Iterable[tuple[int, Place]]) -> None:
+        notes_for = defaultdict(list)
+        for note_id, place in places:
+            notes_for[place].append(note_id)
+        for place, note_ids in notes_for.items():
+            self.place(note_ids, *place)
 
 
 @contextmanager
@@ -50,8 +75,16 @@ def editing(lead: Member, author: Author | None = None) -> Iterator[Edit]:
         lock(lead.project)
         edit = Edit(Change(project=lead.project, author=author or lead.author))
         yield edit
-        if edit.change.modes or edit.change.placements:
+        if edit.change.modes or edit.change.placements or edit.change.undoes:
             edit.change.save()
+
+
+def places_of(note_ids: Iterable[int]) -> dict[int, Place]:
+    places = dict.fromkeys(note_ids, UNSORTED)
+    for batch in batches(list(places)):
+        rows = Placement.objects.filter(note__in=batch).values_list("note", "mode", "suggested_by")
+        places |= {note_id: Place(mode_id, by) for note_id, mode_id, by in rows}
+    return places
 
 
 def changes_of(lead: Member) -> QuerySet[Change]:
@@ -59,39 +92,59 @@ def changes_of(lead: Member) -> QuerySet[Change]:
     return Change.objects.filter(project=lead.project).select_related("author").order_by("-pk")
 
 
+def edits_of(lead: Member, mode: Mode) -> list[Change]:
+    """The changes to the mode itself, as opposed to moves of its notes."""
+    edits = changes_of(lead).exclude(modes=[]).select_related("undone_by").defer("placements")
+    return [change for change in edits if any(entry[0] == mode.pk for entry in change.modes)]
+
+
 def last_undoable(lead: Member) -> Change | None:
-    return changes_of(lead).filter(author=lead.author, undoes=None, undone_by=None).first()
+    own = changes_of(lead).filter(author=lead.author, is_undo=False, undone_by=None)
+    return own.defer("modes", "placements").first()
 
 
-def undo(lead: Member, change_id: int) -> None:
+def undo(lead: Member, change_id: int) -> Change:
     """Refused where later work builds on the change, since that work would be lost."""
     with editing(lead) as edit:
         change = one(changes_of(lead), "such change left to undo", pk=change_id, undone_by=None)
-        edit.change.undoes = change
-        edit.describe(f"Undid: {change.summary}")
-        built_on = Conflict(f'"{change.summary}" cannot be undone: a later change builds on it.')
+        edit.change.undoes, edit.change.is_undo = change, not change.is_undo
+        what = change.summary.partition(": ")[2] if change.undoes_id else change.summary
+        edit.describe(f"{'Redid' if change.is_undo else 'Undid'}: {what}")
         modes = Mode.objects.filter(project=lead.project).in_bulk()
-
-        for mode_id, field, before, after in reversed(change.modes):
-            if getattr(modes[mode_id], field) != after:
-                raise built_on
-            edit.set(modes[mode_id], **{field: before})
-
-        returning: dict[int | None, list[int]] = {}
-        for batch in batches(change.placements):
-            now = _modes_of([note_id for note_id, _, _ in batch])
-            for note_id, before, after in batch:
-                if now.get(note_id) != after:
-                    raise built_on
-                returning.setdefault(before, []).append(note_id)
-        for mode_id, note_ids in returning.items():
-            edit.place(note_ids, mode_id)
-
-        names = [mode.name.casefold() for mode in modes.values() if mode.is_active]
-        stranded = Placement.objects.filter(mode__project=lead.project, mode__is_active=False)
-        if stranded.exists() or len(names) > len(set(names)):
-            raise built_on
+        restored = _restore_modes(edit, change, modes) and _restore_notes(edit, change)
+        if not restored or _is_broken(modes):
+            raise Conflict(
+                f'"{change.summary}" cannot be undone: a later change builds on it. '
+                "Undo that one first, under History."
+            )
+    return edit.change
 
 
-def _modes_of(note_ids: list[int]) -> dict[int, int | None]:
-    return dict(Placement.objects.filter(note__in=note_ids).values_list("note", "mode"))
+def _restore_modes(edit: Edit, change: Change, modes: dict[int, Mode]) -> bool:
+    for mode_id, field, before, after in reversed(change.modes):
+        if getattr(modes[mode_id], field) != after:
+            return False
+        edit.set(modes[mode_id], **{field: before})
+        if before == after:  # carried along, so that undoing a redo is as careful
+            edit.change.modes.append([mode_id, field, before, after])
+    return True
+
+
+def _restore_notes(edit: Edit, change: Change) -> bool:
+    for batch in batches(reversed(change.placements)):
+        existing = Note.objects.filter(pk__in=[note_id for note_id, _, _ in batch])
+        places = places_of(existing.values_list("pk", flat=True))
+        for note_id, before, after in batch:
+            if note_id in places:
+                if places[note_id] != Place(*after):
+                    return False
+                places[note_id] = Place(*before)
+        edit.place_each(places.items())
+    return True
+
+
+def _is_broken(modes: dict[int, Mode]) -> bool:
+    """Whether two modes have one name, or a note is in a mode that is gone."""
+    names = [mode.name.casefold() for mode in modes.values() if mode.is_active]
+    gone = [pk for pk, mode in modes.items() if not mode.is_active]
+    return len(names) > len(set(names)) or Placement.objects.filter(mode__in=gone).exists()

@@ -1,19 +1,36 @@
 """How often each failure mode occurs. Each trace counts once, under its first fault."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
-
-from django.db.models import OuterRef
+from datetime import datetime
+from typing import Any, NamedTuple
 
 from annotate.models import Outcome, Round
-from annotate.notes import notes_of
+from annotate.notes import standing_notes
+from annotate.rounds import rounds_of
+from core.lookup import one
 from core.models import Member
 from core.stats.rate import Rate
-from taxonomy.models import Mode, Placement
+from core.text import counted
+from taxonomy.models import Mode
 from taxonomy.modes import modes_of
-from traces.models import Sample
-from traces.store import traces_of
+from taxonomy.population import population_of_all, population_of_round
+from taxonomy.modes import placements_in
+
+# Where a trace counts, if not under a mode's code.
+UNSORTED, FINE = "unsorted", "fine"
+
+
+class Finding(NamedTuple):
+    """The one note under which a trace counts."""
+
+    under: str
+    note_id: int
+    trace_id: int
+    read_at: datetime
+    by_model: bool  # the note's author
+    is_suggested: bool  # its place
 
 
 @dataclass(frozen=True)
@@ -24,14 +41,31 @@ class ModeCount:
 
 @dataclass(frozen=True)
 class Tally:
+    findings: Sequence[Finding]
     modes: list[ModeCount]  # the most frequent first
     unsorted: Rate  # traces with a fault that is in no mode yet
     fine: Rate
     population: str  # whom these rates speak of, in a sentence
+    is_fair: bool
+    round: Round | None
 
     @property
     def read(self) -> int:
         return self.fine.total
+
+    @property
+    def caveats(self) -> list[str]:
+        """How much of this is not a person's own work."""
+        by_model = sum(finding.by_model for finding in self.findings)
+        suggested = sum(f.is_suggested and not f.by_model for f in self.findings)
+        sentences = [
+            (by_model, "A model, not a person, wrote the note on {}."),
+            (suggested, "For {}, the mode comes from an accepted suggestion, not a person's pick."),
+        ]
+        return [sentence.format(counted(n, "trace")) for n, sentence in sentences if n]
+
+    def rate_of(self, under: str) -> Rate:
+        return Rate(sum(finding.under == under for finding in self.findings), self.read)
 
     def as_json(self) -> dict[str, Any]:
         modes = [
@@ -39,51 +73,59 @@ class Tally:
                 "code": count.mode.code,
                 "name": count.mode.name,
                 "definition": count.mode.definition,
+                "stage": count.mode.stage or None,
+                "severity": count.mode.severity or None,
                 "status": count.mode.status,
                 "rate": count.rate.as_json(),
             }
             for count in self.modes
         ]
-        rest = {"unsorted": self.unsorted.as_json(), "fine": self.fine.as_json()}
-        return {"modes": modes, **rest, "population": self.population}
+        return {
+            "modes": modes,
+            "unsorted": self.unsorted.as_json(),
+            "fine": self.fine.as_json(),
+            "population": self.population,
+            "is_fair": self.is_fair,
+            "caveats": self.caveats,
+        }
 
 
-def tally(lead: Member) -> Tally:
-    modes = list(modes_of(lead))
-    placed = Placement.objects.filter(note=OuterRef("pk")).values("mode")
-    notes = notes_of(lead).exclude(outcome=Outcome.LATER).annotate(mode=placed)
-    # Where two readers sorted one trace differently: a person before a model, then the earlier.
-    notes = notes.order_by("author__is_model", "created_at", "pk")
-
-    read: set[str] = set()
-    first_fault: dict[str, int | None] = {}
-    for trace, outcome, mode in notes.values_list("trace__external_id", "outcome", "mode"):
-        read.add(trace)
-        if outcome == Outcome.FAULT and first_fault.get(trace) is None:
-            first_fault[trace] = mode
-
-    hits = Counter(first_fault.values())
-    counts = [ModeCount(mode, Rate(hits[mode.pk], len(read))) for mode in modes]
+def tally(lead: Member, round: Round | None = None) -> Tally:
+    """Of one round, or of all that was read."""
+    found = _findings(lead, round)
+    population = (
+        population_of_round(round, len(found)) if round else population_of_all(lead, found.keys())
+    )
+    hits = Counter(finding.under for finding in found.values())
+    counts = [ModeCount(mode, Rate(hits[mode.code], len(found))) for mode in modes_of(lead)]
     return Tally(
+        findings=sorted(found.values(), key=lambda finding: (finding.read_at, finding.note_id)),
         modes=sorted(counts, key=lambda count: -count.rate.hits),
-        unsorted=Rate(hits[None], len(read)),
-        fine=Rate(len(read) - len(first_fault), len(read)),
-        population=_population(lead, read),
+        unsorted=Rate(hits[UNSORTED], len(found)),
+        fine=Rate(hits[FINE], len(found)),
+        population=population.sentence,
+        is_fair=population.is_fair,
+        round=round,
     )
 
 
-def _population(lead: Member, read: set[str]) -> str:
-    total = traces_of(lead).count()
-    if not read:
-        return "No trace has been read yet."
-    if len(read) >= total:
-        return f"All {total:,} traces of this project were read."
-    rounds = Round.objects.filter(project=lead.project, sample__method=Sample.Method.RANDOM)
-    drawn = set(rounds.values_list("assignments__trace__external_id", flat=True))
-    first = rounds.select_related("sample").order_by("pk").first()
-    if first and read == drawn and first.sample.population_size == total:
-        return f"The {len(read):,} traces read are a random sample of this project's {total:,}."
-    return (
-        f"The {len(read):,} traces read are not a completed random sample of this project's "
-        f"{total:,}, so these shares may not hold for the rest."
-    )
+def round_numbered(lead: Member, number: int | str | None) -> Round | None:
+    return one(rounds_of(lead), f"round {number}", number=number) if number else None
+
+
+def _findings(lead: Member, round: Round | None) -> dict[str, Finding]:
+    """Of several notes on a trace: a person's, one with a fault, a sorted one, the earliest."""
+    notes = standing_notes(lead)
+    if round:
+        notes = notes.filter(trace__in=round.sample.items.values("trace"))
+    rows = placements_in(lead).values_list("note", "mode__number", "suggested_by")
+    places = {note: (f"FM-{number}", bool(by)) for note, number, by in rows}
+
+    findings = []
+    columns = "trace__external_id", "outcome", "pk", "trace", "created_at", "author__is_model"
+    for name, outcome, pk, trace, at, by_model in notes.values_list(*columns):
+        is_fault = outcome == Outcome.FAULT
+        under, is_suggested = places.get(pk, (UNSORTED, False)) if is_fault else (FINE, False)
+        precedence = (by_model, under == FINE, under == UNSORTED, at, pk)
+        findings.append((precedence, name, Finding(under, pk, trace, at, by_model, is_suggested)))
+    return {name: finding for _, name, finding in sorted(findings, reverse=True)}

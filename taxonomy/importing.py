@@ -10,9 +10,9 @@ from annotate.notes import import_notes
 from core.models import Author, Member
 from core.projects import MAX_NAME_LENGTH
 from core.text import counted
-from taxonomy.changes import editing
+from taxonomy.changes import Place, editing
 from taxonomy.models import Placement
-from taxonomy.modes import add_mode, mode_named, modes_of
+from taxonomy.modes import MAX_DEFINITION_LENGTH, add_mode, mode_named, modes_of
 from traces.import_report import ImportReport
 from traces.importers.rows import BadRow, NoteRow
 
@@ -31,23 +31,26 @@ def import_sorted_notes(
     decided = set(
         Placement.objects.filter(note__project=lead.project).values_list("note", flat=True)
     )
-    wanted: dict[tuple[str, Author], tuple[NoteRow, list[int]]] = {}
+    wanted: dict[tuple[str, Author], tuple[NoteRow, list[tuple[int, str]]]] = {}
     for row, note in imported:
         name = row.mode or (row.failure_code if codes_as_modes else None)
         if name and note.outcome == Outcome.FAULT and note.pk not in decided:
-            wanted.setdefault((name[:MAX_NAME_LENGTH], note.author), (row, []))[1].append(note.pk)
+            by = row.mode_suggested_by or (note.author.name if note.author.is_model else "")
+            _, notes = wanted.setdefault((name[:MAX_NAME_LENGTH], note.author), (row, []))
+            notes.append((note.pk, by))
 
     # Modes that bring a code go first, so that the others do not take it.
     for name, sorter in sorted(wanted, key=lambda key: not _number(key[0], wanted[key][0])):
-        row, note_ids = wanted[name, sorter]
+        row, notes = wanted[name, sorter]
+        definition = (row.mode_definition or "")[:MAX_DEFINITION_LENGTH]
         with editing(lead, sorter) as edit:
             mode = (
                 mode_named(lead, name)
                 or next((mode for mode in modes_of(lead) if mode.code == name.upper()), None)
-                or add_mode(lead, edit, name, row.mode_definition or "", _number(name, row))
+                or add_mode(lead, edit, name, _number(name, row), definition=definition)
             )
-            edit.place(note_ids, mode.pk)
-            edit.describe(f"Imported {counted(len(note_ids), 'note')} as {mode.code} {mode.name}")
+            edit.place_each((pk, Place(mode.pk, by)) for pk, by in notes)
+            edit.describe(f"Imported {counted(len(notes), 'note')} as {mode}")
     return report
 
 

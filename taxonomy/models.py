@@ -8,6 +8,17 @@ from core.models.fields import FreeText
 class Mode(models.Model):
     """A failure mode. It is never deleted, so its code stays its own; see `Change` for history."""
 
+    class Stage(models.TextChoices):
+        RETRIEVAL = "retrieval"
+        SYNTHESIS = "synthesis"
+        TOOL = "tool"
+        OTHER = "other"
+
+    class Severity(models.TextChoices):
+        LOW = "low"
+        MEDIUM = "medium"
+        HIGH = "high"
+
     class Status(models.TextChoices):
         OPEN = "open", "Open"
         BUG_FIXED = "bug_fixed", "Bug fixed"
@@ -15,15 +26,25 @@ class Mode(models.Model):
         MEASURED_BY_JUDGE = "measured_by_judge", "Measured by a judge"
         UNMEASURED = "unmeasured", "Unmeasured"
 
+    EDITABLE = ("name", "definition", "stage", "severity", "status")
+    # A measurement sets these. Nobody can claim them.
+    EARNED = (Status.MEASURED_BY_CHECK, Status.MEASURED_BY_JUDGE)
+
     project = models.ForeignKey(Project, models.CASCADE, related_name="+")
     number = models.PositiveIntegerField()
     name = FreeText()
     definition = FreeText(blank=True)
+    stage = models.CharField(max_length=10, choices=Stage, blank=True, default="")
+    severity = models.CharField(max_length=10, choices=Severity, blank=True, default="")
     status = models.CharField(max_length=20, choices=Status, default=Status.OPEN)
     is_active = models.BooleanField(default=False)  # False once merged away or discarded
+    merged_into = models.PositiveIntegerField(null=True)  # that mode's number
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "number"], name="mode_codes")]
+
+    def __str__(self) -> str:
+        return f"{self.code} {self.name}"
 
     @property
     def code(self) -> str:
@@ -35,6 +56,8 @@ class Placement(models.Model):
 
     note = models.OneToOneField(Note, models.CASCADE, primary_key=True, related_name="+")
     mode = models.ForeignKey(Mode, models.RESTRICT, null=True, related_name="placements")
+    # The model or method that chose the mode. Empty where a person chose it for this very note.
+    suggested_by = FreeText(blank=True, default="")
 
 
 class Change(models.Model):
@@ -44,22 +67,37 @@ class Change(models.Model):
     author = models.ForeignKey(Author, models.RESTRICT, related_name="+")
     summary = FreeText()
     modes = models.JSONField(default=list)  # [mode id, field, before, after]
-    placements = models.JSONField(default=list)  # [note id, mode id before, mode id after]
+    # [note id, before, after], both as [mode id, suggested by]
+    placements = models.JSONField(default=list)
     undoes = models.OneToOneField("self", models.RESTRICT, null=True, related_name="undone_by")
-    created_at = models.DateTimeField(auto_now_add=True)
-
-
-class Proposal(models.Model):
-    """Suggested groups of notes. They count nowhere until a person accepts them."""
-
-    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
-    model = FreeText(blank=True)  # empty where the notes were grouped by wording alone
+    is_undo = models.BooleanField(default=False)  # the undo of an undo is none: it is a redo
     created_at = models.DateTimeField(auto_now_add=True)
 
 
 class ProposedGroup(models.Model):
-    proposal = models.ForeignKey(Proposal, models.CASCADE, related_name="groups")
+    """Notes that may belong together. They count nowhere until a person accepts them."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
+    # The mode that it would be split from. Null for a group of unsorted notes.
+    source = models.ForeignKey(Mode, models.CASCADE, null=True, related_name="+")
+    # The existing mode that its notes are offered to.
+    target = models.ForeignKey(Mode, models.CASCADE, null=True, related_name="+")
     name = FreeText()
     definition = FreeText(blank=True)
-    notes = models.ManyToManyField(Note, related_name="+")
-    is_discarded = models.BooleanField(default=False)
+    note_ids = models.JSONField()  # the most typical first
+    suggested_by = FreeText()
+
+
+class Version(models.Model):
+    """The modes and their counts at one moment, under a name."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
+    name = FreeText()
+    author = models.ForeignKey(Author, models.RESTRICT, related_name="+")
+    content = models.TextField()  # the YAML file
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["project", "name"], name="taxonomy_version_names")
+        ]

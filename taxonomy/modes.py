@@ -1,19 +1,28 @@
-"""What people do with failure modes: create, rename, merge, discard, and move notes."""
+"""What people do with failure modes: create, edit, merge, discard, and move notes."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from types import EllipsisType
 
-from django.db.models import OuterRef, QuerySet
+from django.db.models import QuerySet
 
 from annotate.models import Note, Outcome
-from annotate.notes import notes_of
+from annotate.notes import standing_notes
 from core.errors import BadInput, Conflict
 from core.lookup import one
 from core.models import Member, Role
 from core.projects import clean_name
 from core.text import counted, storable
-from taxonomy.changes import Edit, editing
+from taxonomy.changes import Edit, Place, editing, places_of
+from taxonomy.grouping.twins import twin_of
 from taxonomy.models import Mode, Placement
 from traces.store import batches
+
+MAX_DEFINITION_LENGTH = 2_000
+CHOICES = {
+    "stage": ["", *Mode.Stage.values],
+    "severity": ["", *Mode.Severity.values],
+    "status": [status for status in Mode.Status.values if status not in Mode.EARNED],
+}
 
 
 def modes_of(lead: Member) -> QuerySet[Mode]:
@@ -27,101 +36,165 @@ def mode_for(lead: Member, number: int | str) -> Mode:
     return one(modes_of(lead), what, number=number)
 
 
+def heir_of(lead: Member, number: int) -> Mode:
+    """That mode, or the one it was merged into: its code lives on in links and tickets."""
+    merged = Mode.objects.filter(project=lead.project, merged_into__isnull=False)
+    heirs = dict(merged.values_list("number", "merged_into"))
+    while heir := heirs.pop(number, None):
+        number = heir
+    return mode_for(lead, number)
+
+
 def mode_named(lead: Member, name: str) -> Mode | None:
     wanted = " ".join(name.split()).casefold()
     return next((mode for mode in modes_of(lead) if mode.name.casefold() == wanted), None)
 
 
+def sortable_notes(lead: Member) -> QuerySet[Note]:
+    return standing_notes(lead).filter(outcome=Outcome.FAULT)
+
+
 def fault_notes(lead: Member, mode: Mode | None) -> QuerySet[Note]:
     """The notes sorted into `mode`, or with None those not sorted yet."""
-    lead.require(Role.LEAD)
-    notes = notes_of(lead).filter(outcome=Outcome.FAULT)
-    placed = Placement.objects.filter(note=OuterRef("pk")).values("mode")
-    return notes.alias(mode=placed).filter(mode=mode.pk if mode else None)
+    if mode:
+        return sortable_notes(lead).filter(pk__in=mode.placements.values("note"))
+    return sortable_notes(lead).exclude(pk__in=placements_in(lead).values("note"))
 
 
-def add_mode(
-    lead: Member, edit: Edit, name: str, definition: str = "", number: int | None = None
-) -> Mode:
+def placements_in(lead: Member) -> QuerySet[Placement]:
+    return Placement.objects.filter(mode__project=lead.project)
+
+
+def twin_modes(modes: Iterable[Mode]) -> list[tuple[Mode, Mode]]:
+    """Each mode whose name is almost that of one before it, with that one."""
+    earlier: dict[Mode, str] = {}
+    twins = []
+    for mode in modes:
+        if twin := twin_of(mode.name, earlier):
+            twins.append((mode, twin))
+        earlier[mode] = mode.name
+    return twins
+
+
+def add_mode(lead: Member, edit: Edit, name: str, number: int | None = None, **rest: str) -> Mode:
     """`number` is a wish: a code that was ever in use is not given out again."""
-    name = _unused_name(lead, name)
+    values = checked({"name": name, **rest})
+    _require_unused(lead, values["name"])
     taken = set(Mode.objects.filter(project=lead.project).values_list("number", flat=True))
     if not number or number in taken:
         number = max(taken, default=0) + 1
-    mode = Mode.objects.create(
-        project=lead.project, number=number, name=name, definition=definition
-    )
-    edit.set(mode, is_active=True)
+    mode = Mode(project=lead.project, number=number, **values)
+    edit.create(mode)
     return mode
 
 
 def create_mode(
-    lead: Member, name: str, definition: str = "", note_ids: Iterable[int] = ()
+    lead: Member,
+    name: str,
+    definition: str = "",
+    note_ids: Iterable[int] = (),
+    seen_in: int | EllipsisType | None = ...,
 ) -> Mode:
+    """From notes of another mode, this is a split. See `move_notes` for `seen_in`."""
     with editing(lead) as edit:
-        mode = add_mode(lead, edit, name, definition)
-        edit.place(_project_notes(lead, note_ids), mode.pk)
-        edit.describe(f"Created {mode.code} {mode.name}")
+        mode = add_mode(lead, edit, name, definition=definition)
+        notes = _movable(lead, note_ids, seen_in, mode)
+        edit.place(notes, mode.pk)
+        edit.describe(f"Created {mode} with {counted(len(notes), 'note')}")
     return mode
+
+
+def move_notes(
+    lead: Member,
+    note_ids: Iterable[int],
+    number: int | None,
+    seen_in: int | EllipsisType | None = ...,
+) -> None:
+    """To the mode with that number, or with None back to the unsorted notes.
+
+    `seen_in` is where the person saw them. If somebody has moved one elsewhere since, none moves.
+    """
+    with editing(lead) as edit:
+        mode = None if number is None else mode_for(lead, number)
+        edit.place(_movable(lead, note_ids, seen_in, mode), mode.pk if mode else None)
+        notes = counted(len(edit.change.placements), "note")
+        is_kept = mode and seen_in == number
+        edit.describe(f"Kept {notes} in {mode}" if is_kept else f"Moved {notes} to {_named(mode)}")
 
 
 def edit_mode(lead: Member, number: int, values: dict[str, str], seen: dict[str, str]) -> None:
     """`seen` is what the person's form showed: only the fields they changed are written."""
     with editing(lead) as edit:
         mode = mode_for(lead, number)
-        changed = {field: storable(new) for field, new in values.items() if new != seen[field]}
+        changed = checked({field: new for field, new in values.items() if new != seen[field]})
         for field, new in changed.items():
             if getattr(mode, field) not in (seen[field], new):
                 raise Conflict(
-                    f"Somebody changed the {field} of {mode.code} meanwhile, so yours was not "
-                    f'saved. You wrote: "{new}"'
+                    f"Somebody changed the {field} of {mode.code} meanwhile, so nothing was saved. "
+                    "You wrote:\n" + "\n".join(f"{name}: {new}" for name, new in changed.items())
                 )
         if "name" in changed:
-            changed["name"] = _unused_name(lead, changed["name"], besides=mode)
-            edit.describe(f"Renamed {mode.code} from {mode.name} to {changed['name']}")
+            _require_unused(lead, changed["name"], besides=mode)
+            edit.describe(f"Renamed {mode} to {changed['name']}")
         else:
-            edit.describe(f"Edited {mode.code} {mode.name}")
+            edit.describe(f"Changed the {', '.join(changed)} of {mode}")
         edit.set(mode, **changed)
-
-
-def move_notes(lead: Member, note_ids: Iterable[int], number: int | None) -> None:
-    """To the mode with that number, or with None back to the unsorted notes."""
-    with editing(lead) as edit:
-        mode = None if number is None else mode_for(lead, number)
-        edit.place(_project_notes(lead, note_ids), mode.pk if mode else None)
-        target = f"{mode.code} {mode.name}" if mode else "unsorted"
-        edit.describe(f"Moved {counted(len(edit.change.placements), 'note')} to {target}")
 
 
 def merge_modes(lead: Member, number: int, into: int) -> None:
     if number == into:
         raise BadInput("Pick another failure mode to merge this one into.")
     with editing(lead) as edit:
-        mode, target = mode_for(lead, number), mode_for(lead, into)
-        _retire(edit, mode, target.pk)
-        edit.describe(f"Merged {mode.code} {mode.name} into {target.code} {target.name}")
+        mode, heir = mode_for(lead, number), mode_for(lead, into)
+        placed = mode.placements.values_list("note", "suggested_by")
+        edit.place_each((note_id, Place(heir.pk, by)) for note_id, by in placed)
+        edit.set(mode, is_active=False, merged_into=into)
+        edit.describe(f"Merged {mode} into {heir}")
 
 
 def discard_mode(lead: Member, number: int) -> None:
     """Its notes go back to the unsorted ones."""
     with editing(lead) as edit:
         mode = mode_for(lead, number)
-        _retire(edit, mode, None)
-        edit.describe(f"Discarded {mode.code} {mode.name}")
+        edit.place(list(mode.placements.values_list("note", flat=True)), None)
+        edit.set(mode, is_active=False)
+        edit.describe(f"Discarded {mode}")
 
 
-def _retire(edit: Edit, mode: Mode, notes_to: int | None) -> None:
-    edit.place(list(mode.placements.values_list("note", flat=True)), notes_to)
-    edit.set(mode, is_active=False)
+def checked(values: Mapping[str, str]) -> dict[str, str]:
+    """A mode's fields as they are stored, or a refusal that says what is allowed."""
+    clean = {field: storable(text).replace("\r\n", "\n").strip() for field, text in values.items()}
+    if "name" in clean:
+        clean["name"] = clean_name(clean["name"], "failure mode")
+    if len(clean.get("definition", "")) > MAX_DEFINITION_LENGTH:
+        raise BadInput(f"Keep the definition to {MAX_DEFINITION_LENGTH:,} characters.")
+    for field, allowed in CHOICES.items():
+        if field in clean and clean[field] not in allowed:
+            listed = ", ".join(filter(None, allowed))
+            raise BadInput(f'The {field} cannot be "{clean[field]}". Use one of: {listed}.')
+    return clean
 
 
-def _unused_name(lead: Member, name: str, besides: Mode | None = None) -> str:
-    name = clean_name(storable(name), "failure mode")
+def _require_unused(lead: Member, name: str, besides: Mode | None = None) -> None:
     if (twin := mode_named(lead, name)) and twin != besides:
         raise BadInput(f'{twin.code} is already named "{twin.name}". Merge the two, or rename one.')
-    return name
 
 
-def _project_notes(lead: Member, note_ids: Iterable[int]) -> list[int]:
-    faults = notes_of(lead).filter(outcome=Outcome.FAULT).values_list("pk", flat=True)
-    return [pk for batch in batches(set(note_ids)) for pk in faults.filter(pk__in=batch)]
+def _movable(
+    lead: Member, note_ids: Iterable[int], seen_in: int | EllipsisType | None, target: Mode | None
+) -> list[int]:
+    own = sortable_notes(lead).values_list("pk", flat=True)
+    notes = [pk for batch in batches(set(note_ids)) for pk in own.filter(pk__in=batch)]
+    if seen_in is not ...:
+        mode_ids = {place.mode_id for place in places_of(notes).values()}
+        for mode in (Mode.objects.get(pk=pk) if pk else None for pk in mode_ids):
+            if mode != target and (mode.number if mode else None) != seen_in:
+                what = "that note" if len(notes) == 1 else "some of those notes"
+                raise Conflict(
+                    f"Somebody has just moved {what} to {_named(mode)}, so your move was not made."
+                )
+    return notes
+
+
+def _named(mode: Mode | None) -> str:
+    return str(mode or "the unsorted notes")

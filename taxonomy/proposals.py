@@ -1,40 +1,49 @@
-"""Suggested groups of the unsorted notes, and a person's decision on each."""
+"""Suggested groups of notes, and a person's decision on each."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
-from django.urls import reverse
+from django.db import transaction
+from django.db.models import QuerySet
 
 from annotate.models import Note
-from core.errors import BadInput
-from core.jobs.control import start_job
-from core.jobs.kinds import JobKind
-from core.jobs.steps import report_progress
+from core.errors import BadInput, Conflict
+from core.jobs.control import jobs_of, start_job
 from core.llm.config import require_endpoint
 from core.llm.messages import ModelName
 from core.lookup import one
 from core.models import Job, Member, Role
-from core.text import counted
+from core.projects import lock
+from core.text import counted, storable
 from taxonomy.changes import Edit, editing
-from taxonomy.grouping import Group
-from taxonomy.grouping.by_model import group_by_model
-from taxonomy.grouping.by_wording import group_by_wording
-from taxonomy.models import Mode, Proposal, ProposedGroup
-from taxonomy.modes import add_mode, fault_notes, mode_named, modes_of
+from taxonomy.grouping.twins import twin_of
+from taxonomy.grouping_job import BY_WORDING, GROUPING
+from taxonomy.models import Mode, ProposedGroup
+from taxonomy.modes import add_mode, mode_for, mode_named, modes_of
+from taxonomy.modes import fault_notes
+
+MAX_GROUPS = 100
+MAX_GUIDANCE_LENGTH = 1_000
+OVERTAKEN = "That group's notes have been sorted or regrouped meanwhile."
 
 
-@dataclass(frozen=True)
+@dataclass
 class Suggestion:
     group: ProposedGroup
-    notes: list[Note]  # those of its notes that are still unsorted
+    notes: list[Note]  # those that nobody has moved since, the most typical first
+    mode: Mode | None = None  # the existing mode that they are offered to
+    twin: Mode | ProposedGroup | None = None  # has almost the same name
+
+    @property
+    def name(self) -> str:
+        return (self.mode or self.group).name
 
 
 @dataclass(frozen=True)
 class Unsorted:
-    """Every unsorted note exactly once: in a suggested group, or in the rest."""
+    """Every note that was up for grouping exactly once: in a suggested group, or in the rest."""
 
-    proposal: Proposal | None
     suggestions: list[Suggestion]
     rest: list[Note]
 
@@ -42,103 +51,161 @@ class Unsorted:
     def count(self) -> int:
         return len(self.rest) + sum(len(suggestion.notes) for suggestion in self.suggestions)
 
+    @property
+    def model(self) -> str | None:
+        makers = {suggestion.group.suggested_by for suggestion in self.suggestions}
+        return ", ".join(sorted(makers - {BY_WORDING})) or None
+
     def as_json(self) -> dict[str, Any]:
         groups = [
             {
-                "name": suggestion.group.name,
+                "name": suggestion.name,
                 "definition": suggestion.group.definition,
                 "trace_ids": [note.trace.external_id for note in suggestion.notes],
+                "mode": suggestion.mode.code if suggestion.mode else None,
+                "twin": suggestion.twin.name if suggestion.twin else None,
             }
             for suggestion in self.suggestions
         ]
-        return {
-            "groups": groups,
-            "ungrouped": [note.trace.external_id for note in self.rest],
-            "model": (self.proposal and self.proposal.model) or None,
-        }
+        ungrouped = [note.trace.external_id for note in self.rest]
+        return {"groups": groups, "ungrouped": ungrouped, "model": self.model}
 
 
-def start_grouping(lead: Member, model: ModelName | None, groups: int | None = None) -> Job:
-    """With no model, the notes are grouped by their wording."""
-    count = fault_notes(lead, None).count()
-    if not count:
-        raise BadInput("There are no unsorted notes to group. Read some traces first.")
+def start_grouping(
+    lead: Member,
+    model: ModelName | None,
+    groups: int | None = None,
+    guidance: str = "",
+    *,
+    source: Mode | None = None,
+    group_id: int | None = None,
+) -> Job:
+    """With no model, by wording. `source` is a mode to split, `group_id` a suggested group."""
+    if len(guidance) > MAX_GUIDANCE_LENGTH:
+        raise BadInput(f"Keep the guidance to {MAX_GUIDANCE_LENGTH:,} characters.")
     if model:
         require_endpoint(model)
-    params = {"model": str(model or ""), "groups": groups}
-    return start_job(lead, GROUPING, f"Grouping {counted(count, 'note')}", params)
+    elif guidance:
+        raise BadInput("Only a model can follow guidance. Name one, or leave the guidance out.")
+    if group_id:
+        suggestion = suggestion_for(lead, group_id)
+        source, notes = suggestion.group.source, suggestion.notes
+    else:
+        notes = list(fault_notes(lead, source))
+    is_split = bool(source or group_id)
+    if is_split and len(notes) < 2:
+        raise BadInput("It takes at least two notes to split.")
+    if not notes:
+        raise BadInput("There are no unsorted notes to group. Read some traces first.")
+    params = {
+        "model": str(model or ""),
+        "groups": groups or (2 if is_split else None),
+        "guidance": storable(guidance),
+        "source": source.number if source else None,
+        "group": group_id,
+    }
+    # The notes are fixed here, so that a resumed job asks the same questions and pays for none.
+    step = [[note.pk for note in notes], [note.text for note in notes], is_split]
+    return start_job(lead, GROUPING, f"Grouping {counted(len(notes), 'note')}", params, [step])
 
 
-def unsorted_notes(lead: Member) -> Unsorted:
-    notes = {note.pk: note for note in fault_notes(lead, None)}
-    proposal = Proposal.objects.filter(project=lead.project).order_by("pk").last()
-    groups = ProposedGroup.objects.filter(proposal=proposal, is_discarded=False).in_bulk()
-    links = ProposedGroup.notes.through.objects.filter(proposedgroup__in=groups).order_by("pk")
-    suggestions: dict[int, Suggestion] = {}
-    for group_id, note_id in links.values_list("proposedgroup", "note"):
-        if note_id in notes:
-            suggestion = suggestions.setdefault(group_id, Suggestion(groups[group_id], []))
-            suggestion.notes.append(notes.pop(note_id))
-    return Unsorted(proposal, list(suggestions.values()), list(notes.values()))
+def last_guidance(lead: Member) -> str:
+    """Steering takes a few tries, and each starts from the one before."""
+    job = jobs_of(lead).filter(kind=GROUPING.name).first()
+    return str(job.params["guidance"]) if job else ""
 
 
-def accept_group(lead: Member, group_id: int, name: str = "") -> Mode:
-    """Under `name` if given. A name that a mode already has adds the notes to that mode."""
+def proposed_groups(lead: Member) -> QuerySet[ProposedGroup]:
+    lead.require(Role.LEAD)
+    return ProposedGroup.objects.filter(project=lead.project).order_by("pk")
+
+
+def unsorted_notes(lead: Member, source: Mode | None = None) -> Unsorted:
+    """With `source`, the notes of that mode, which is to be split."""
+    notes = {note.pk: note for note in fault_notes(lead, source)}
+    modes = modes_of(lead).in_bulk()
+    names: dict[Mode | ProposedGroup, str] = {m: m.name for m in modes.values() if m != source}
+    suggestions = []
+    for group in proposed_groups(lead).filter(source=source):
+        if own := [notes.pop(pk) for pk in group.note_ids if pk in notes]:
+            suggestion = Suggestion(group, own, modes.get(group.target_id))
+            if not suggestion.mode:
+                suggestion.twin = twin_of(group.name, names)
+                names[group] = group.name
+            suggestions.append(suggestion)
+    return Unsorted(suggestions, list(notes.values()))
+
+
+def suggestion_for(lead: Member, group_id: int) -> Suggestion:
+    group = proposed_groups(lead).filter(pk=group_id).first()
+    for suggestion in unsorted_notes(lead, group.source).suggestions if group else []:
+        if suggestion.group == group:
+            return suggestion
+    raise Conflict(OVERTAKEN)
+
+
+def accept_group(
+    lead: Member,
+    group_id: int,
+    name: str = "",
+    *,
+    into: int | None = None,
+    only: Collection[int] | None = None,
+) -> Mode:
+    """As a mode called `name`, or into the mode with that name or number. `only` picks notes."""
     with editing(lead) as edit:
-        suggestions = {each.group.pk: each for each in unsorted_notes(lead).suggestions}
-        if group_id not in suggestions:
-            raise BadInput("That group's notes have been sorted or regrouped meanwhile.")
-        mode = _accept(lead, edit, suggestions[group_id], name)
-        edit.describe(f"Accepted a group as {mode.code} {mode.name}")
+        suggestion = suggestion_for(lead, group_id)
+        if only is not None:
+            suggestion.notes = [note for note in suggestion.notes if note.pk in only]
+            if not suggestion.notes:
+                raise BadInput("Tick at least one note, or discard the group.")
+        if into or name:
+            suggestion.mode = mode_for(lead, into) if into else None
+        mode = _accept(lead, edit, suggestion, name)
+        notes, maker = counted(len(suggestion.notes), "note"), suggestion.group.suggested_by
+        edit.describe(f"Accepted {notes} grouped by {maker} as {mode}")
+        if only is not None:  # those that were unticked are not offered again
+            suggestion.group.note_ids = [note.pk for note in suggestion.notes]
+            suggestion.group.save()
     return mode
 
 
-def accept_all_groups(lead: Member) -> None:
+def accept_all_groups(
+    lead: Member, source: Mode | None = None, seen: Collection[int] | None = None
+) -> None:
+    """`seen` holds the ids of the groups that the person was looking at."""
     with editing(lead) as edit:
-        suggestions = unsorted_notes(lead).suggestions
-        for suggestion in suggestions:
+        proposal = unsorted_notes(lead, source)
+        if seen is not None and any(each.group.pk not in seen for each in proposal.suggestions):
+            raise Conflict("Somebody has regrouped these notes meanwhile. Here are the new groups.")
+        for suggestion in proposal.suggestions:
             _accept(lead, edit, suggestion)
-        edit.describe(f"Accepted {counted(len(suggestions), 'group')}")
+        groups = counted(len(proposal.suggestions), "group")
+        edit.describe(f"Accepted {groups} suggested by {proposal.model or BY_WORDING}")
+
+
+@transaction.atomic
+def merge_groups(lead: Member, group_id: int, into: int) -> None:
+    lock(lead.project)
+    group, heir = suggestion_for(lead, group_id).group, suggestion_for(lead, into).group
+    if group == heir or group.source != heir.source:
+        raise BadInput("Pick another group of the same notes to merge this one into.")
+    heir.note_ids += group.note_ids
+    heir.save()
+    group.delete()
 
 
 def discard_group(lead: Member, group_id: int) -> None:
-    lead.require(Role.LEAD)
-    groups = ProposedGroup.objects.filter(proposal__project=lead.project)
-    group = one(groups, "such group", pk=group_id)
-    group.is_discarded = True
-    group.save()
+    one(proposed_groups(lead), "such group", pk=group_id).delete()
 
 
 def _accept(lead: Member, edit: Edit, suggestion: Suggestion, name: str = "") -> Mode:
-    name = name or suggestion.group.name
-    mode = mode_named(lead, name) or add_mode(lead, edit, name, suggestion.group.definition)
-    edit.place([note.pk for note in suggestion.notes], mode.pk)
+    group, name = suggestion.group, name or suggestion.name
+    mode = (
+        suggestion.mode
+        or mode_named(lead, name)
+        or add_mode(lead, edit, name, definition=group.definition)
+    )
+    if mode != group.source:
+        edit.place([note.pk for note in suggestion.notes], mode.pk, group.suggested_by)
     return mode
-
-
-def _group(job: Job, _: None) -> list[dict[str, Any]]:
-    lead, model, wanted = job.started_by, job.params["model"], job.params["groups"]
-    notes = list(fault_notes(lead, None))
-    texts = [note.text for note in notes]
-    if model:
-        known = [Group(mode.name, mode.definition) for mode in modes_of(lead)]
-        progress = partial(report_progress, job)
-        groups = group_by_model(job.project, ModelName.parse(model), texts, known, wanted, progress)
-    else:
-        groups = group_by_wording(texts, wanted)
-    return [
-        {"name": g.name, "definition": g.definition, "notes": [notes[at].pk for at in g.notes]}
-        for g in groups
-    ]
-
-
-def _store_proposal(job: Job) -> dict[str, Any]:
-    proposal = Proposal.objects.create(project=job.project, model=job.params["model"])
-    link = ProposedGroup.notes.through
-    for found in job.steps.get().result or []:
-        group = proposal.groups.create(name=found["name"], definition=found["definition"])
-        link.objects.bulk_create(link(proposedgroup=group, note_id=pk) for pk in found["notes"])
-    return {"url": reverse("modes", args=[job.project.slug]) + "#unsorted"}
-
-
-GROUPING = JobKind("group_notes", _group, _store_proposal)

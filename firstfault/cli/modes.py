@@ -1,18 +1,23 @@
 """Commands for failure modes."""
 
+from decimal import Decimal
+
 import click
 
+from core.text import counted
 from firstfault.cli.shared import acting_in, json_option, project_option, say, show, wait_for
 
 
 @click.command()
 @click.option("--model", metavar="M", help="anthropic:MODEL or openai:MODEL; none to use no model.")
 @click.option("--groups", type=click.IntRange(1, 100), metavar="K", help="How many to aim for.")
+@click.option("--guidance", default="", metavar="TEXT", help="A sentence to steer the model.")
+@click.option("--dry-run", is_flag=True, help="Say what the model would cost, and stop.")
 @click.option("--accept", is_flag=True, help="Make every group a failure mode.")
 @project_option
 @json_option
 def cluster(
-    model: str | None, groups: int | None, accept: bool, project: str | None, as_json: bool
+    model: str | None, groups: int | None, guidance: str, dry_run: bool, accept: bool, project: str | None, as_json: bool
 ) -> None:
     """Suggest groups of the unsorted notes.
 
@@ -22,7 +27,9 @@ def cluster(
     from annotate.notes import notes_of
     from core.llm.config import usable_default_model
     from core.llm.messages import ModelName
+    from core.llm.prices import Estimate
     from firstfault.cli.reports import groups_report
+    from taxonomy.grouping_job import grouping_estimate
     from taxonomy.proposals import accept_all_groups, start_grouping, unsorted_notes
 
     unsorted = unsorted_notes(lead)
@@ -32,7 +39,14 @@ def cluster(
     chosen = usable_default_model() if model is None else None
     if model and model != "none":
         chosen = ModelName.parse(model)
-    wait_for(start_grouping(lead, chosen, groups))
+    cost = grouping_estimate(lead, chosen) if chosen else Estimate(0, Decimal(0))
+    summary = f"Grouping {counted(unsorted.count, 'note')}: {cost}."
+    if dry_run:
+        dollars = None if cost.cost is None else float(cost.cost)
+        show(as_json, {"notes": unsorted.count, "calls": cost.calls, "cost": dollars}, summary)
+        return
+    say(summary)
+    wait_for(start_grouping(lead, chosen, groups, guidance))
     unsorted = unsorted_notes(lead)
     if accept:
         accept_all_groups(lead)

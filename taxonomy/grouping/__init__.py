@@ -1,4 +1,4 @@
-"""Ways to suggest groups of notes. Each takes the notes' texts and returns `Group`s."""
+"""Ways to suggest where notes belong. They work on the notes' texts and store no decision."""
 
 from dataclasses import dataclass, field
 
@@ -7,4 +7,6 @@ from dataclasses import dataclass, field
 class Group:
     name: str
     definition: str
-    notes: list[int] = field(default_factory=list)  # positions in the list that was grouped
+    # Positions in the list that was grouped, the most typical first.
+    notes: list[int] = field(default_factory=list)
+    examples: list[str] = field(default_factory=list)  # of a failure mode that already exists

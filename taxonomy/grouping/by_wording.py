@@ -1,43 +1,41 @@
-"""Group notes with no model: character TF-IDF and Ward's method.
+"""Group notes with no model: a spectral embedding of their wording, cut by Ward's method.
 
-Character n-grams need no word lists and cope with typos and German compounds. They know nothing
-of meaning, so pages call the result "grouped by wording".
+It knows nothing of meaning, so pages call the result "grouped by wording".
 """
 
 import math
-import textwrap
 from collections.abc import Sequence
 
-from taxonomy.grouping import Group
+import numpy as np
+from django.utils.text import Truncator
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.cluster.hierarchy import fcluster, ward
+from scipy.sparse.linalg import aslinearoperator, eigsh
 
+from taxonomy.grouping import Group
+from taxonomy.grouping.wording import most_typical_first, vectors_of
+
+MIN_SHARE = 0.02
 NAME_LENGTH = 70
-MAX_DIMENSIONS = 300
+NAME_CANDIDATES = 5
+SOLVED_WHOLE = 300  # notes; past this, only the leading eigenvectors are worked out
 
 
 def group_by_wording(texts: Sequence[str], groups: int | None = None) -> list[Group]:
-    import numpy as np
-    from sklearn.cluster import AgglomerativeClustering
-    from sklearn.decomposition import TruncatedSVD
-    from sklearn.feature_extraction.text import TfidfVectorizer
-
-    distinct = len({" ".join(text.casefold().split()) for text in texts})
-    wanted = min(groups or _usual_count(len(texts)), distinct)
-    if wanted < 2:
-        return [_named(texts, list(range(len(texts))))] if texts else []
-
-    vectorizer = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 5), sublinear_tf=True)
-    sparse = vectorizer.fit_transform(texts)
-    if min(sparse.shape) > MAX_DIMENSIONS:
-        vectors = TruncatedSVD(MAX_DIMENSIONS, random_state=0).fit_transform(sparse)
-    else:
-        vectors = sparse.toarray()
-    labels = AgglomerativeClustering(wanted, linkage="ward").fit_predict(vectors)
-
+    """At most `groups`. A note that shares no wording with another is left out."""
+    if len(texts) < 2:
+        return [Group(_name(texts), "", [0])] if texts else []
+    vectors = vectors_of(tuple(texts), MIN_SHARE)
+    linked = np.flatnonzero(vectors.sum(axis=1))
+    if not len(linked):
+        return []
+    wanted = min(groups or _usual_count(len(texts)), len(linked))
+    labels = fcluster(ward(_embedding(vectors[linked], wanted)), wanted, "maxclust")
     found = []
-    for label in range(wanted):
-        members = np.flatnonzero(labels == label)
-        closeness = vectors[members] @ vectors[members].mean(axis=0)
-        found.append(_named(texts, members[np.argsort(-closeness, kind="stable")].tolist()))
+    for label in np.unique(labels):
+        members = most_typical_first(vectors, linked[labels == label].tolist())
+        found.append(Group(_name([texts[at] for at in members[:NAME_CANDIDATES]]), "", members))
     return sorted(found, key=lambda group: -len(group.notes))
 
 
@@ -46,9 +44,26 @@ def _usual_count(notes: int) -> int:
     return max(2, min(12, round(math.sqrt(notes))))
 
 
-def _named(texts: Sequence[str], most_typical_first: list[int]) -> Group:
-    """A real note reads better than a list of keywords."""
-    typical = " ".join(texts[most_typical_first[0]].split())
-    lines = textwrap.wrap(typical, NAME_LENGTH, max_lines=1, placeholder="…")
-    name = lines[0] if len(lines[0]) > 1 else typical[:NAME_LENGTH]
-    return Group(name.rstrip("."), "", most_typical_first)
+def _embedding(vectors: sparse.csr_array, dimensions: int) -> NDArray[np.float64]:
+    """Notes end up close when they resemble the same other notes."""
+    count = vectors.shape[0]
+    degrees = vectors @ vectors.sum(axis=0) - 1
+    # The added share keeps a few odd notes from taking a dimension of their own.
+    scale = sparse.diags_array((degrees + degrees.mean() / 10) ** -0.5)
+    scaled = aslinearoperator(scale @ vectors)
+    likeness = scaled @ scaled.T - aslinearoperator(scale.power(2))  # not with itself
+    if count <= SOLVED_WHOLE:
+        values, axes = np.linalg.eigh(likeness @ np.eye(count))
+    else:
+        start = np.random.default_rng(0).random(count)
+        values, axes = eigsh(likeness, dimensions, which="LA", v0=start, tol=1e-6)
+    points = (axes * np.sqrt(values.clip(0).round(9)))[:, -dimensions:]
+    lengths = np.linalg.norm(points, axis=1, keepdims=True)
+    return np.round(points / np.maximum(lengths, 1e-6), 6)  # so that equal notes are one point
+
+
+def _name(typical: Sequence[str]) -> str:
+    """A real note reads better than keywords: the most typical one that fits, or the shortest."""
+    lines = [" ".join(text.split()) for text in typical]
+    line = min(lines, key=lambda line: max(len(line), NAME_LENGTH))
+    return Truncator(line.rstrip(".") or line or "No text").chars(NAME_LENGTH, truncate="…")

@@ -1,0 +1,43 @@
+"""Have we read enough? The Good-Turing chance that the next failing trace shows a new mode."""
+
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+
+from core.stats.rate import Rate
+
+FEW = 0.10
+
+
+@dataclass(frozen=True)
+class Saturation:
+    modes: Sequence[Hashable]  # each failing trace's mode, in the order of reading
+
+    @property
+    def chance_of_new(self) -> Rate:
+        """The share of failing traces whose mode was seen only once."""
+        return Rate(list(Counter(self.modes).values()).count(1), len(self.modes))
+
+    @property
+    def expects_few_new(self) -> bool:
+        high = self.chance_of_new.high
+        return high is not None and high <= FEW
+
+    def found(self) -> list[int]:
+        """The modes known after 0, 1, 2... traces."""
+        seen: set[Hashable] = set()
+        curve = [0]
+        for mode in self.modes:
+            seen.add(mode)
+            curve.append(len(seen))
+        return curve
+
+    def expected(self) -> list[float]:
+        """The same, averaged over every order of reading."""
+        total, counts = len(self.modes), Counter(self.modes).values()
+        unseen = [1.0] * len(counts)
+        curve = [0.0]
+        for left in range(total, 0, -1):
+            unseen = [p * max(0, left - n) / left for p, n in zip(unseen, counts, strict=True)]
+            curve.append(len(counts) - sum(unseen))
+        return curve

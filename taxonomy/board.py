@@ -1,0 +1,108 @@
+"""What the board shows: every note, where it is, and where the unsorted ones likely belong.
+
+The wording modules load SciPy, so they are imported only when they are needed.
+"""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Container, Iterable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from core.models import Member
+from taxonomy.changes import changes_of, last_undoable
+from taxonomy.models import Mode
+from taxonomy.modes import modes_of
+from taxonomy.modes import placements_in, sortable_notes
+
+
+class Card(NamedTuple):
+    id: int
+    text: str
+    trace: int
+    trace_name: str
+    author: str
+    by_model: bool
+
+
+@dataclass(frozen=True)
+class Board:
+    cards: list[Card]
+    modes: list[Mode]
+    placed: dict[int, int]  # a note's id, and its mode's number
+    suggested_by: dict[int, str]  # for the notes that no person has placed one by one
+
+    def likeliest(self, *, only_clear: bool = False) -> dict[int, list[int]]:
+        """Mode numbers for each unsorted note. A mode's own words count as one of its notes."""
+        if not self.modes or len(self.placed) == len(self.cards):
+            return {}
+        from taxonomy.grouping import by_example
+
+        texts = [card.text for card in self.cards]
+        known = {at: self.placed[c.id] for at, c in enumerate(self.cards) if c.id in self.placed}
+        for mode in self.modes:
+            known[len(texts)] = mode.number
+            texts.append(f"{mode.name} {mode.definition}")
+        at_least = by_example.WORTH_OFFERING if only_clear else by_example.WORTH_SHOWING
+        ranked = by_example.likeliest(texts, known, at_least)
+        return {self.cards[at].id: numbers for at, numbers in ranked.items() if numbers}
+
+    def most_alike_first(self, note_ids: Iterable[int]) -> list[int]:
+        from taxonomy.grouping import wording
+
+        wanted = set(note_ids)
+        like = [at for at, card in enumerate(self.cards) if card.id in wanted]
+        order = wording.most_alike_first([card.text for card in self.cards], like) if like else []
+        return [self.cards[at].id for at in order]
+
+    def typical(self, count: int, among: Container[int] | None = None) -> dict[int, list[Card]]:
+        """Up to `count` notes for each mode's number, no two with the same text."""
+        from taxonomy.grouping import wording
+
+        members: dict[int, dict[str, int]] = defaultdict(dict)
+        for at, card in enumerate(self.cards):
+            if card.id in self.placed and (among is None or card.id in among):
+                members[self.placed[card.id]].setdefault(card.text, at)
+        typical: dict[int, list[Card]] = defaultdict(list)
+        texts = tuple(card.text for card in self.cards)
+        for number, own in members.items():
+            order = wording.most_typical_first(wording.vectors_of(texts), list(own.values()))
+            typical[number] = [self.cards[at] for at in order[:count]]
+        return typical
+
+
+def board_of(lead: Member) -> Board:
+    columns = "pk", "text", "trace", "trace__external_id", "author__name", "author__is_model"
+    cards = [Card(*row) for row in sortable_notes(lead).values_list(*columns)]
+    shown = {card.id for card in cards}
+    rows = placements_in(lead).values_list("note", "mode__number", "suggested_by")
+    placed = {note: number for note, number, _ in rows if note in shown}
+    suggested_by = {note: by for note, _, by in rows if by and note in shown}
+    return Board(cards, list(modes_of(lead)), placed, suggested_by)
+
+
+def board_state(lead: Member, held_notes: str = "", held_change: str = "") -> dict[str, Any]:
+    """For the board's script, which names the versions that it holds and is not sent them again."""
+    change = str(changes_of(lead).values_list("pk", flat=True).first())
+    board = board_of(lead)
+    notes = hashlib.sha256(repr(board.cards).encode()).hexdigest()[:16]
+    state: dict[str, Any] = {"held": {"notes": notes, "change": change}}
+    if notes != held_notes:
+        state["notes"] = [card._asdict() for card in board.cards]
+    if (notes, change) != (held_notes, held_change):
+        state |= {
+            "modes": [
+                {"number": mode.number, "name": mode.name, "definition": mode.definition}
+                for mode in board.modes
+            ],
+            "placed": board.placed,
+            "suggestedBy": board.suggested_by,
+            "likeliest": board.likeliest(),
+            "undo": undo_state(lead),
+        }
+    return state
+
+
+def undo_state(lead: Member) -> dict[str, Any] | None:
+    change = last_undoable(lead)
+    return {"id": change.pk, "summary": change.summary} if change else None

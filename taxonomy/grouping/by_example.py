@@ -1,0 +1,42 @@
+"""Rank the failure modes for a note, learning from the notes that are already in them.
+
+Ridge regression on wording, fitted anew each time. It is quick enough to follow every move.
+"""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from scipy.sparse.linalg import LinearOperator, cg
+
+from taxonomy.grouping.wording import vectors_of
+
+PENALTY = 0.5
+SHOWN = 3
+# A score runs from about 0 to 1. It ranks, and is no probability.
+WORTH_SHOWING = 0.01
+WORTH_OFFERING = 0.4
+
+
+def likeliest(
+    texts: Sequence[str], placed: Mapping[int, int], at_least: float = WORTH_SHOWING
+) -> dict[int, list[int]]:
+    """`placed` maps positions in `texts` to modes. Gives modes for the other positions."""
+    modes = sorted(set(placed.values()))
+    if not modes:
+        return {}
+    vectors = vectors_of(tuple(texts))
+    known = vectors[list(placed)]
+    wanted = np.equal.outer(list(placed.values()), modes).astype(float)
+
+    def system(flat: np.ndarray) -> np.ndarray:
+        return np.ravel(known @ (known.T @ flat.reshape(wanted.shape))) + PENALTY * flat
+
+    operator = LinearOperator((wanted.size, wanted.size), system, dtype=float)
+    weights, _ = cg(operator, wanted.ravel(), rtol=0.01)
+    scores = vectors @ (known.T @ weights.reshape(wanted.shape))
+    ranks = np.argsort(-scores, axis=1, kind="stable")[:, :SHOWN].tolist()
+    return {
+        at: [modes[rank] for rank in ranks[at] if scores[at, rank] >= at_least]
+        for at in range(len(texts))
+        if at not in placed
+    }

@@ -1,0 +1,22 @@
+"""Names that are almost the same, and so probably name one failure."""
+
+from collections.abc import Mapping
+from typing import TypeVar
+
+from rapidfuzz import fuzz, process, utils
+
+ALIKE = 85
+
+Named = TypeVar("Named")
+
+
+def twin_of(name: str, others: Mapping[Named, str]) -> Named | None:
+    """Case, punctuation and the order of the words are ignored."""
+    found = process.extractOne(
+        name,
+        others,
+        scorer=fuzz.token_sort_ratio,
+        processor=lambda text: utils.default_process(text) or text,
+        score_cutoff=ALIKE,
+    )
+    return found[2] if found else None

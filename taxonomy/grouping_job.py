@@ -1,0 +1,102 @@
+"""Work out suggested groups, for the unsorted notes or to split a mode or a group."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from django.urls import reverse
+
+from core.errors import BadInput
+from core.jobs.control import start_job
+from core.jobs.kinds import JobKind
+from core.jobs.steps import report_progress
+from core.llm.config import require_endpoint
+from core.llm.messages import ModelName
+from core.llm.prices import Estimate
+from core.models import Job, Member
+from core.projects import lock
+from core.text import counted, storable
+from taxonomy.board import board_of
+from taxonomy.grouping import Group
+from taxonomy.grouping.by_model import Brief, group_by_model
+from taxonomy.models import Mode, ProposedGroup
+from taxonomy.modes import mode_named
+from taxonomy.modes import fault_notes
+
+BY_WORDING = "wording"
+EXAMPLES = 3
+
+
+@dataclass(frozen=True)
+class _Task:
+    note_ids: list[int]
+    texts: list[str]
+    is_split: bool
+
+
+def grouping_estimate(lead: Member, model: ModelName, source: Mode | None = None) -> Estimate:
+    texts = list(fault_notes(lead, source).values_list("text", flat=True))
+    return Brief(model, texts, [] if source else _known_groups(lead)).estimate()
+
+
+def _group(job: Job, step: list[Any]) -> list[dict[str, Any]]:
+    lead, task, wanted = job.started_by, _Task(*step), job.params["groups"]
+    if job.params["model"]:
+        known = [] if task.is_split else _known_groups(lead)
+        model = ModelName.parse(job.params["model"])
+        brief = Brief(model, task.texts, known, wanted, job.params["guidance"])
+        groups = group_by_model(job.project, brief, partial(report_progress, job))
+    else:
+        groups = _group_by_wording(lead, task, wanted)
+    ids = task.note_ids
+    return [
+        {"name": g.name, "definition": g.definition, "note_ids": [ids[at] for at in g.notes]}
+        for g in groups
+    ]
+
+
+def _known_groups(lead: Member) -> list[Group]:
+    board = board_of(lead)
+    typical = board.typical(EXAMPLES)
+    return [
+        Group(mode.name, mode.definition, examples=[card.text for card in typical[mode.number]])
+        for mode in board.modes
+    ]
+
+
+def _group_by_wording(lead: Member, task: _Task, wanted: int | None) -> list[Group]:
+    """Notes that clearly resemble a mode's are offered to it. Only the rest form new groups."""
+    from taxonomy.grouping.by_wording import group_by_wording  # loads SciPy
+
+    board = board_of(lead)
+    likeliest = {} if task.is_split else board.likeliest(only_clear=True)
+    offered = {mode.number: Group(mode.name, mode.definition) for mode in board.modes}
+    rest: list[int] = []
+    for at, note_id in enumerate(task.note_ids):
+        (offered[likeliest[note_id][0]].notes if note_id in likeliest else rest).append(at)
+    new = group_by_wording([task.texts[at] for at in rest], wanted)
+    for group in new:
+        group.notes = [rest[at] for at in group.notes]
+    return [group for group in offered.values() if group.notes] + new
+
+
+def _store_groups(job: Job) -> dict[str, Any]:
+    """They take the place of earlier suggestions for the same notes. No decision is touched."""
+    lead, number, group_id = job.started_by, job.params["source"], job.params["group"]
+    lock(job.project)
+    source = Mode.objects.filter(project=job.project, number=number).first()
+    earlier = ProposedGroup.objects.filter(project=job.project, source=source)
+    (earlier.filter(pk=group_id) if group_id else earlier).delete()
+    for found in job.steps.get().result or []:
+        ProposedGroup.objects.create(
+            project=job.project,
+            source=source,
+            target=mode_named(lead, found["name"]),
+            suggested_by=job.params["model"] or BY_WORDING,
+            **found,
+        )
+    query = {"mode": number} if number else None
+    return {"url": reverse("groups", args=[job.project.slug], query=query)}
+
+
+GROUPING = JobKind("group_notes", _group, _store_groups)

@@ -1,0 +1,65 @@
+"""The board's page, and what its script asks for."""
+
+from django import forms
+from django.http import HttpResponse, JsonResponse, QueryDict
+from django.shortcuts import render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from core.errors import BadInput
+from core.forms import Form, TextField
+from core.models import Role
+from core.web import ProjectRequest, back, cleaned, wants_json
+from taxonomy.board import board_of, board_state, undo_state
+from taxonomy.modes import create_mode, move_notes
+from traces.display.card import draw_trace
+from traces.store import trace_for
+
+
+class MoveForm(Form):
+    """A mode is given by its number, and the unsorted notes by none."""
+
+    seen_in = forms.IntegerField(required=False)
+    to = forms.IntegerField(required=False)
+    name = TextField(required=False)  # of a new mode, in place of `to`
+
+
+@never_cache
+def board(request: ProjectRequest) -> HttpResponse:
+    request.member.require(Role.LEAD)
+    if wants_json(request):
+        held = request.GET.get("notes", ""), request.GET.get("change", "")
+        return JsonResponse(board_state(request.member, *held))
+    return render(request, "taxonomy/board.html", {"state": board_state(request.member)})
+
+
+@require_POST
+def move(request: ProjectRequest) -> HttpResponse:
+    lead, sent, notes = request.member, cleaned(MoveForm(request.POST)), note_ids(request.POST)
+    lead.require(Role.LEAD)
+    number = sent["to"]
+    if sent["name"]:
+        number = create_mode(lead, sent["name"], "", notes, sent["seen_in"]).number
+    elif notes:
+        move_notes(lead, notes, number, sent["seen_in"])
+    else:
+        raise BadInput("Pick the notes to move first.")
+    if wants_json(request):
+        return JsonResponse({"to": number, "undo": undo_state(lead)})
+    return back(request, "board")
+
+
+@require_POST
+def alike(request: ProjectRequest) -> HttpResponse:
+    order = board_of(request.member).most_alike_first(note_ids(request.POST))
+    return JsonResponse({"order": order})
+
+
+def trace(request: ProjectRequest) -> HttpResponse:
+    request.member.require(Role.LEAD)
+    shown = trace_for(request.member, request.GET.get("id", ""))
+    return JsonResponse({"html": draw_trace(shown.record)})
+
+
+def note_ids(sent: QueryDict) -> list[int]:
+    return [int(pk) for pk in sent.getlist("note") if pk.isdecimal() and len(pk) < 19]

@@ -1,0 +1,97 @@
+"""The counts, by slice and by round, and the traces behind each of them."""
+
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.utils.http import content_disposition_header
+
+from annotate.notes import standing_notes
+from annotate.rounds import rounds_of
+from core.charts import axis_top
+from core.errors import BadInput
+from core.models import Role
+from core.web import ProjectRequest
+from taxonomy.changes import last_undoable
+from taxonomy.counts import FINE, UNSORTED, Tally, round_numbered, tally
+from taxonomy.discovery import discovery_of
+from taxonomy.modes import fault_notes, twin_modes
+from taxonomy.report import CONTENT_TYPES, report
+from taxonomy.slices import fields_to_slice_by, slices_of
+from taxonomy.trends import compare_rounds
+
+PAGE_SIZE = 100
+
+
+def overview(request: ProjectRequest) -> HttpResponse:
+    lead, counts = request.member, _tally(request)
+    context = {
+        "tally": counts,
+        "top": axis_top([count.rate for count in counts.modes] + [counts.unsorted]),
+        "to_sort": fault_notes(lead, None).count(),
+        "twins": twin_modes(count.mode for count in counts.modes),
+        "discovery": discovery_of(lead, counts),
+        "rounds": rounds_of(lead),
+        "last_change": last_undoable(lead),
+    }
+    return render(request, "taxonomy/counts.html", context)
+
+
+def slices(request: ProjectRequest) -> HttpResponse:
+    counts = _tally(request)
+    fields = fields_to_slice_by(counts)
+    field = request.GET.get("field") or next(iter(fields), "")
+    found = slices_of(counts, field) if field else []
+    rows = [
+        (under, name, [(each.value, each.rate_of(under)) for each in found])
+        for under, name in _headings(counts).items()
+        if counts.rate_of(under).hits or under not in (UNSORTED, FINE)
+    ]
+    context = {"tally": counts, "fields": fields, "field": field, "slices": found, "rows": rows}
+    return render(request, "taxonomy/slices.html", context | {"rounds": rounds_of(request.member)})
+
+
+def rounds(request: ProjectRequest) -> HttpResponse:
+    lead = request.member
+    lead.require(Role.LEAD)
+    every, comparison = list(rounds_of(lead)), None
+    if len(every) > 1:
+        earlier = round_numbered(lead, request.GET.get("before")) or every[1]
+        later = round_numbered(lead, request.GET.get("after")) or every[0]
+        comparison = compare_rounds(lead, *sorted((earlier, later), key=lambda r: r.number))
+    return render(request, "taxonomy/rounds.html", {"rounds": every, "comparison": comparison})
+
+
+def traces(request: ProjectRequest) -> HttpResponse:
+    counts = _tally(request)
+    under, field, value = (request.GET.get(name, "") for name in ("under", "field", "value"))
+    findings = counts.findings
+    if field:
+        findings = next((s.findings for s in slices_of(counts, field) if s.value == value), [])
+    hits = [finding.note_id for finding in findings if finding.under == under]
+    page = Paginator(hits, PAGE_SIZE).get_page(request.GET.get("page"))
+    context = {
+        "tally": counts,
+        "name": _headings(counts).get(under, "No such failure mode"),
+        "total": len(findings),
+        "page": page,
+        "notes": standing_notes(request.member).filter(pk__in=list(page)),
+    }
+    return render(request, "taxonomy/traces.html", context)
+
+
+def download_report(request: ProjectRequest) -> HttpResponse:
+    lead, format = request.member, request.GET.get("format", "html")
+    if format not in CONTENT_TYPES:
+        raise BadInput(f"A report's format is {' or '.join(CONTENT_TYPES)}.")
+    text = report(lead, format, round_numbered(lead, request.GET.get("round")))
+    saved_as = content_disposition_header(True, f"{lead.project.slug}-failure-modes.{format}")
+    return HttpResponse(text, CONTENT_TYPES[format], headers={"Content-Disposition": saved_as})
+
+
+def _tally(request: ProjectRequest) -> Tally:
+    return tally(request.member, round_numbered(request.member, request.GET.get("round")))
+
+
+def _headings(counts: Tally) -> dict[str, str]:
+    modes = {count.mode.code: str(count.mode) for count in counts.modes}
+    return modes | {UNSORTED: "Not sorted yet", FINE: "Nothing wrong"}

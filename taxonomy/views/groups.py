@@ -1,0 +1,99 @@
+"""Ask for suggested groups, and decide on them."""
+
+from django import forms
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_POST
+
+from core.forms import Form, TextField
+from core.llm.config import usable_default_model
+from core.models import Member, Role
+from core.web import ProjectRequest, cleaned, go
+from taxonomy import proposals
+from taxonomy.changes import last_undoable
+from taxonomy.grouping_job import grouping_estimate
+from taxonomy.models import Mode
+from taxonomy.modes import mode_for, modes_of
+from taxonomy.views.board import note_ids
+
+
+class SourceForm(Form):
+    mode = forms.IntegerField(required=False)
+
+
+class GroupingForm(Form):
+    groups = forms.IntegerField(required=False, min_value=1, max_value=proposals.MAX_GROUPS)
+    guidance = TextField(required=False)
+    by_wording = forms.BooleanField(required=False)
+    split = forms.IntegerField(required=False)
+
+
+class DecisionForm(Form):
+    name = TextField(required=False)
+    into_mode = forms.IntegerField(required=False)
+    into_group = forms.IntegerField(required=False)
+
+
+def groups(request: ProjectRequest) -> HttpResponse:
+    lead, model = request.member, usable_default_model()
+    source = _source(request)
+    unsorted = proposals.unsorted_notes(lead, source)
+    context = {
+        "source": source,
+        "unsorted": unsorted,
+        "modes": [mode for mode in modes_of(lead) if mode != source],
+        "model": model,
+        "estimate": model and unsorted.count and grouping_estimate(lead, model, source),
+        "guidance": proposals.last_guidance(lead),
+        "last_change": last_undoable(lead),
+    }
+    return render(request, "taxonomy/groups.html", context)
+
+
+@require_POST
+def suggest(request: ProjectRequest) -> HttpResponse:
+    sent = cleaned(GroupingForm(request.POST))
+    model = None if sent["by_wording"] else usable_default_model()
+    job = proposals.start_grouping(
+        request.member,
+        model,
+        None if sent["split"] else sent["groups"],
+        sent["guidance"] if model else "",
+        source=_source(request),
+        group_id=sent["split"],
+    )
+    return go(request, "job", job.pk)
+
+
+@require_POST
+def decide(request: ProjectRequest, group_id: int) -> HttpResponse:
+    lead, source, sent = request.member, _source(request), cleaned(DecisionForm(request.POST))
+    if "discard" in request.POST:
+        proposals.discard_group(lead, group_id)
+    elif sent["into_group"]:
+        proposals.merge_groups(lead, group_id, sent["into_group"])
+    else:
+        ticked = set(note_ids(request.POST))
+        proposals.accept_group(lead, group_id, sent["name"], into=sent["into_mode"], only=ticked)
+    return _next_page(request, source)
+
+
+@require_POST
+def accept_all(request: ProjectRequest) -> HttpResponse:
+    source = _source(request)
+    seen = {int(pk) for pk in request.POST.getlist("group") if pk.isdecimal() and len(pk) < 19}
+    proposals.accept_all_groups(request.member, source, seen)
+    return _next_page(request, source)
+
+
+def _source(request: ProjectRequest) -> Mode | None:
+    request.member.require(Role.LEAD)
+    number = cleaned(SourceForm(request.GET))["mode"]
+    return mode_for(request.member, number) if number else None
+
+
+def _next_page(request: ProjectRequest, source: Mode | None) -> HttpResponse:
+    left = proposals.unsorted_notes(request.member, source)
+    if left.suggestions:
+        return go(request, "groups", query=request.GET)
+    return go(request, "board" if left.rest and not source else "modes")

@@ -1,0 +1,73 @@
+"""The taxonomy's changes and versions, and its way in and out as YAML."""
+
+from django import forms
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpResponse, JsonResponse
+from django.shortcuts import render
+from django.utils.http import content_disposition_header
+from django.views.decorators.http import require_POST
+
+from core.forms import Form
+from core.models import Role
+from core.web import ProjectRequest, back, cleaned, go, wants_json
+from taxonomy import changes, versions
+from taxonomy.board import undo_state
+from taxonomy.models import Mode
+from taxonomy.yaml_file import MAX_BYTES
+
+PAGE_SIZE = 50
+
+
+class FileForm(Form):
+    file = forms.FileField()
+
+
+def history(request: ProjectRequest) -> HttpResponse:
+    lead = request.member
+    every = changes.changes_of(lead).select_related("undone_by").defer("modes", "placements")
+    context = {
+        "page": Paginator(every, PAGE_SIZE).get_page(request.GET.get("page")),
+        "versions": versions.versions_of(lead).defer("content"),
+        "offers_template": versions.is_ready_for_template(lead),
+        "read_first": versions.READ_BEFORE_TEMPLATE,
+    }
+    return render(request, "taxonomy/history.html", context)
+
+
+@require_POST
+def undo(request: ProjectRequest, change_id: int) -> HttpResponse:
+    change = changes.undo(request.member, change_id)
+    if wants_json(request):
+        return JsonResponse({"summary": change.summary, "undo": undo_state(request.member)})
+    messages.success(request, change.summary)
+    # The page that the person came from may be that of a mode which is now gone.
+    removed = Mode.objects.filter(pk__in={entry[0] for entry in change.modes}, is_active=False)
+    is_on_its_page = any(mode.code in request.headers.get("Referer", "") for mode in removed)
+    return go(request, "modes") if is_on_its_page else back(request, "modes")
+
+
+@require_POST
+def tag(request: ProjectRequest) -> HttpResponse:
+    version = versions.tag_version(request.member, request.POST.get("name", ""))
+    messages.success(request, f"Tagged as {version.name}.")
+    return go(request, "modes-history")
+
+
+def yaml_file(request: ProjectRequest) -> HttpResponse:
+    lead = request.member
+    lead.require(Role.LEAD)
+    if request.method == "POST":
+        file = cleaned(FileForm(request.POST, request.FILES))["file"]
+        imported = versions.import_taxonomy(lead, file.name, file.read(MAX_BYTES + 1))
+        messages.success(request, str(imported))
+        return go(request, "modes")
+    text = versions.export_taxonomy(lead, request.GET.get("version"))
+    saved_as = content_disposition_header(True, f"{lead.project.slug}-taxonomy.yaml")
+    return HttpResponse(text, "application/yaml", headers={"Content-Disposition": saved_as})
+
+
+@require_POST
+def template(request: ProjectRequest) -> HttpResponse:
+    messages.success(request, str(versions.add_rag_template(request.member)))
+    return go(request, "modes")

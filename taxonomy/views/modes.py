@@ -1,0 +1,67 @@
+"""One failure mode's page."""
+
+from django import forms
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_POST
+
+from core.forms import Form, TextField
+from core.models import Role
+from core.web import ProjectRequest, cleaned, go
+from taxonomy import changes, modes
+from taxonomy.counts import tally
+from taxonomy.models import Mode
+
+PAGE_SIZE = 50
+
+
+class MergeForm(Form):
+    into = forms.IntegerField()
+
+
+def mode(request: ProjectRequest, number: int) -> HttpResponse:
+    lead = request.member
+    if request.method == "POST":
+        sent = {name: TextField().to_python(request.POST.get(name)) for name in request.POST}
+        values = {field: sent[field] for field in Mode.EDITABLE if field in sent}
+        seen = {field: sent.get(f"seen_{field}", "") for field in values}
+        modes.edit_mode(lead, number, values, seen)
+        messages.success(request, "Saved.")
+        return go(request, "mode", number)
+    mode = modes.heir_of(lead, number)
+    if mode.number != number:
+        messages.info(request, f"FM-{number} was merged into {mode.code}.")
+        return go(request, "mode", mode.number)
+    counts = tally(lead)
+    offered = [*modes.CHOICES["status"], mode.status]
+    context = {
+        "mode": mode,
+        "tally": counts,
+        "rate": counts.rate_of(mode.code),
+        "page": Paginator(modes.fault_notes(lead, mode), PAGE_SIZE).get_page(request.GET.get("page")),
+        "choices": [
+            ("stage", mode.stage, [("", "Not set"), *Mode.Stage.choices]),
+            ("severity", mode.severity, [("", "Not set"), *Mode.Severity.choices]),
+            ("status", mode.status, [pair for pair in Mode.Status.choices if pair[0] in offered]),
+        ],
+        "modes": modes.modes_of(lead).exclude(pk=mode.pk),
+        "changes": changes.edits_of(lead, mode),
+        "last_change": changes.last_undoable(lead),
+    }
+    return render(request, "taxonomy/mode.html", context)
+
+
+@require_POST
+def merge(request: ProjectRequest, number: int) -> HttpResponse:
+    request.member.require(Role.LEAD)
+    into = cleaned(MergeForm(request.POST))["into"]
+    modes.merge_modes(request.member, number, into)
+    return go(request, "mode", into)
+
+
+@require_POST
+def discard(request: ProjectRequest, number: int) -> HttpResponse:
+    modes.discard_mode(request.member, number)
+    return go(request, "modes")
