@@ -51,6 +51,7 @@ def _traces(lead: Member) -> Records:
 def _notes(lead: Member) -> Records:
     placements = Placement.objects.filter(note__project=lead.project).select_related("mode")
     modes = {placement.note_id: placement.mode for placement in placements}
+    suggested_by = {placement.note_id: placement.suggested_by for placement in placements}
     for note in notes_of(lead).prefetch_related("history").iterator(500):
         mode = modes.get(note.pk)
         yield {
@@ -63,6 +64,7 @@ def _notes(lead: Member) -> Records:
             "author_kind": note.author.kind,
             "mode": mode and mode.name,
             "mode_definition": mode and mode.definition,
+            "mode_suggested_by": suggested_by.get(note.pk) or None,
             "failure_code": mode and mode.code,
             "created_at": note.created_at,
             "updated_at": note.updated_at,
@@ -128,11 +130,15 @@ EXPORTS = {
     ),
     "notes": Export(
         _notes,
-        "trace_id note outcome author author_kind mode mode_definition failure_code created_at "
-        "updated_at revisions pin overruled trace_digest",
+        "trace_id note outcome author author_kind mode mode_definition mode_suggested_by "
+        "failure_code created_at updated_at revisions pin overruled trace_digest",
         "With their authors, failure modes and earlier wordings.",
     ),
-    "modes": Export(_modes, "code name definition status rate", "Failure modes with their counts."),
+    "modes": Export(
+        _modes,
+        "code name definition stage severity status rate",
+        "Failure modes with their counts.",
+    ),
     "labels": Export(
         _labels,
         "trace_id verdict reason author author_kind question question_text pile created_at "

@@ -44,7 +44,7 @@ def next_step(member: Member) -> NextStep:
         return reading
     unsorted = fault_notes(member, None).count()
     if unsorted and (unsorted >= ENOUGH_TO_SORT or not can_read):
-        return step(f"{counted(unsorted, 'note')} in no failure mode yet.", "Sort notes", "modes")
+        return step(f"{counted(unsorted, 'note')} in no failure mode yet.", "Sort notes", "board")
 
     question = questions_of(member).last()
     if question is None:

@@ -12,8 +12,7 @@ from typing import Any, NamedTuple
 from core.models import Member
 from taxonomy.changes import changes_of, last_undoable
 from taxonomy.models import Mode
-from taxonomy.modes import modes_of
-from taxonomy.modes import placements_in, sortable_notes
+from taxonomy.modes import modes_of, placements_in, sortable_notes
 
 
 class Card(NamedTuple):

@@ -14,9 +14,8 @@ from core.models import Member
 from core.stats.rate import Rate
 from core.text import counted
 from taxonomy.models import Mode
-from taxonomy.modes import modes_of
+from taxonomy.modes import modes_of, placements_in
 from taxonomy.population import population_of_all, population_of_round
-from taxonomy.modes import placements_in
 
 # Where a trace counts, if not under a mode's code.
 UNSORTED, FINE = "unsorted", "fine"

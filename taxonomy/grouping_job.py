@@ -6,22 +6,17 @@ from typing import Any
 
 from django.urls import reverse
 
-from core.errors import BadInput
-from core.jobs.control import start_job
 from core.jobs.kinds import JobKind
 from core.jobs.steps import report_progress
-from core.llm.config import require_endpoint
 from core.llm.messages import ModelName
 from core.llm.prices import Estimate
 from core.models import Job, Member
 from core.projects import lock
-from core.text import counted, storable
 from taxonomy.board import board_of
 from taxonomy.grouping import Group
 from taxonomy.grouping.by_model import Brief, group_by_model
 from taxonomy.models import Mode, ProposedGroup
-from taxonomy.modes import mode_named
-from taxonomy.modes import fault_notes
+from taxonomy.modes import fault_notes, mode_named
 
 BY_WORDING = "wording"
 EXAMPLES = 3

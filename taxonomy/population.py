@@ -7,7 +7,6 @@ from annotate.models import Round
 from annotate.rounds import rounds_of
 from core.models import Member
 from core.text import counted
-from traces.models import Sample
 from traces.store import batches, traces_of
 
 
@@ -45,10 +44,10 @@ def population_of_all(lead: Member, read: Set[str]) -> Population:
         own = set(round.sample.items.values_list("trace__external_id", flat=True))
         if own == read:
             return population_of_round(round, len(read))
-        is_random &= round.sample.method == Sample.Method.RANDOM and (
-            not round.sample.is_filtered or not own & drawn
-        )
-        is_random &= round.sample.population_size in (total, total - len(drawn))
+        pool = round.sample.population_size
+        is_from_rest = pool == total - len(drawn) and not own & drawn
+        is_from_all = pool == total and not round.sample.is_filtered
+        is_random &= round.sample.is_by_chance and (is_from_all or bool(drawn and is_from_rest))
         drawn |= own
         if is_random and drawn == read:
             return Population(f"{these} are a random sample of this project's {total:,}.", True)

@@ -20,8 +20,7 @@ from taxonomy.changes import Edit, editing
 from taxonomy.grouping.twins import twin_of
 from taxonomy.grouping_job import BY_WORDING, GROUPING
 from taxonomy.models import Mode, ProposedGroup
-from taxonomy.modes import add_mode, mode_for, mode_named, modes_of
-from taxonomy.modes import fault_notes
+from taxonomy.modes import add_mode, fault_notes, mode_for, mode_named, modes_of
 
 MAX_GROUPS = 100
 MAX_GUIDANCE_LENGTH = 1_000

@@ -47,9 +47,14 @@ def _markdown(context: dict[str, Any]) -> str:
     ]
     rows = [(str(c.mode), c.mode.get_status_display(), c.rate) for c in counts.modes]
     rows += [("Not sorted yet", "", counts.unsorted), ("Nothing wrong", "", counts.fine)]
-    lines += [f"| {_literal(name)} | {status} | {r if r.total else ''} |" for name, status, r in rows]
+    lines += [
+        f"| {_literal(name)} | {status} | {r if r.total else ''} |" for name, status, r in rows
+    ]
     basis = "" if discovery.tally is counts else _literal(discovery.tally.population)
-    lines += ["\n## Have we read enough?\n", f"{discovery.answer} {discovery.chance} {basis}".strip()]
+    lines += [
+        "\n## Have we read enough?\n",
+        f"{discovery.answer} {discovery.chance} {basis}".strip(),
+    ]
     for count, examples in context["sections"]:
         mode = count.mode
         facts = {"Stage": mode.stage, "Severity": mode.severity}

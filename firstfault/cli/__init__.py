@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from core.errors import BadInput, FirstfaultError
-from firstfault.cli import judges, modes, server, sources, transfer
+from firstfault.cli import judges, modes, server, sources, taxonomy, transfer
 from firstfault.cli.shared import BAD_INPUT, COULD_NOT_FINISH, say
 
 
@@ -71,6 +71,7 @@ for command in (
     transfer.notes,
     modes.cluster,
     modes.modes,
+    taxonomy.taxonomy,
     transfer.labels,
     judges.piles,
     judges.judge,

@@ -17,7 +17,13 @@ from firstfault.cli.shared import acting_in, json_option, project_option, say, s
 @project_option
 @json_option
 def cluster(
-    model: str | None, groups: int | None, guidance: str, dry_run: bool, accept: bool, project: str | None, as_json: bool
+    model: str | None,
+    groups: int | None,
+    guidance: str,
+    dry_run: bool,
+    accept: bool,
+    project: str | None,
+    as_json: bool,
 ) -> None:
     """Suggest groups of the unsorted notes.
 

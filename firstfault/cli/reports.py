@@ -16,14 +16,15 @@ def modes_report(tally: Tally) -> str:
     rows += [("Not sorted yet", tally.unsorted), ("Nothing wrong", tally.fine)]
     width = max(len(name) for name, _ in rows)
     lines = [f"{name:<{width}}  {rate}" for name, rate in rows if rate.total]
-    return "\n".join([*lines, tally.population])
+    return "\n".join([*lines, tally.population, *tally.caveats])
 
 
 def groups_report(unsorted: Unsorted) -> str:
-    model = unsorted.proposal and unsorted.proposal.model
+    model = unsorted.model
     lines = [f"Grouped by {model}." if model else "Grouped by wording alone, with no model."]
     for suggestion in unsorted.suggestions:
-        lines += ["", f"{suggestion.group.name} ({counted(len(suggestion.notes), 'note')})"]
+        name = f"For {suggestion.mode}" if suggestion.mode else suggestion.name
+        lines += ["", f"{name} ({counted(len(suggestion.notes), 'note')})"]
         lines += [f"  - {_one_line(note.text)}" for note in suggestion.notes[:SHOWN_NOTES]]
     if unsorted.rest:
         lines += ["", f"{counted(len(unsorted.rest), 'note')} in no group."]

@@ -31,7 +31,9 @@ def group_by_wording(texts: Sequence[str], groups: int | None = None) -> list[Gr
     if not len(linked):
         return []
     wanted = min(groups or _usual_count(len(texts)), len(linked))
-    labels = fcluster(ward(_embedding(vectors[linked], wanted)), wanted, "maxclust")
+    merges = ward(_embedding(vectors[linked], wanted))
+    heights = [0, *merges[:, 2]]  # cut by height, which never parts equal notes
+    labels = fcluster(merges, heights[len(linked) - wanted], "distance")
     found = []
     for label in np.unique(labels):
         members = most_typical_first(vectors, linked[labels == label].tolist())

@@ -7,7 +7,7 @@ from django.views.decorators.http import require_POST
 
 from core.forms import Form, TextField
 from core.llm.config import usable_default_model
-from core.models import Member, Role
+from core.models import Role
 from core.web import ProjectRequest, cleaned, go
 from taxonomy import proposals
 from taxonomy.changes import last_undoable

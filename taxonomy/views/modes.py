@@ -40,7 +40,9 @@ def mode(request: ProjectRequest, number: int) -> HttpResponse:
         "mode": mode,
         "tally": counts,
         "rate": counts.rate_of(mode.code),
-        "page": Paginator(modes.fault_notes(lead, mode), PAGE_SIZE).get_page(request.GET.get("page")),
+        "page": Paginator(modes.fault_notes(lead, mode), PAGE_SIZE).get_page(
+            request.GET.get("page")
+        ),
         "choices": [
             ("stage", mode.stage, [("", "Not set"), *Mode.Stage.choices]),
             ("severity", mode.severity, [("", "Not set"), *Mode.Severity.choices]),

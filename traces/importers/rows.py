@@ -100,6 +100,7 @@ class NoteRow:
     by_model: bool = False
     mode: str | None = None
     mode_definition: str | None = None
+    mode_suggested_by: str | None = None
     failure_code: str | None = None  # another tool's category: a mode only if the user says so
     created_at: datetime | None = None
     updated_at: datetime | None = None

@@ -1,0 +1,220 @@
+import json
+
+import pytest
+
+from core.errors import BadInput, Conflict
+from core.llm.messages import ModelName
+from taxonomy.changes import last_undoable, undo
+from taxonomy.counts import tally
+from taxonomy.grouping import by_model
+from taxonomy.grouping_job import grouping_estimate
+from taxonomy.models import Placement
+from taxonomy.modes import create_mode, edit_mode, merge_modes, move_notes
+from taxonomy.proposals import (
+    accept_all_groups,
+    accept_group,
+    discard_group,
+    merge_groups,
+    start_grouping,
+    unsorted_notes,
+)
+from tests.scripted_provider import CutOff, Failure
+from tests.taxonomy.sorted_notes import PRICE, QUESTION, layout, write_notes
+from tests.team import finish
+
+MODEL = ModelName("openai", "scripted")
+
+
+@pytest.fixture
+def notes(lead):
+    return write_notes(lead, PRICE + QUESTION)
+
+
+def grouped(lead, model=None, *args, **options):
+    job = finish(start_grouping(lead, model, *args, **options))
+    assert job.state == "done", job.message
+    return unsorted_notes(lead, options.get("source"))
+
+
+def reply(*groups):
+    return {"groups": [{"name": n, "definition": f"{n}.", "note_ids": ids} for n, ids in groups]}
+
+
+def ids_in(call):
+    return [json.loads(line)["id"] for line in call.user.splitlines() if line.startswith('{"id"')]
+
+
+def contents(unsorted):
+    return [(each.name, [note.pk for note in each.notes]) for each in unsorted.suggestions]
+
+
+def test_sloppy_grouping_leaves_every_note_exactly_once_and_offers_twins(lead, notes, provider):
+    provider.script = lambda call: reply(
+        ("Wrong price", [2, 1, 1, 99, 0, -1]),
+        ("Wrong prices", [1, 3]),
+        ("Invented", [77]),
+        (" ", [6]),
+        ("Skips a question", [4]),
+        ("skips a  question", [4, 5]),
+    )
+
+    unsorted = grouped(lead, MODEL)
+    assert contents(unsorted) == [
+        ("Wrong price", [notes[1], notes[0]]),
+        ("Skips a question", notes[3:5]),
+        ("Wrong prices", [notes[2]]),
+    ]
+    assert [note.pk for note in unsorted.rest] == [notes[5]]
+    price, question, twin = unsorted.suggestions
+    assert (price.twin, question.twin, twin.twin) == (None, None, price.group)
+
+    merge_groups(lead, twin.group.pk, price.group.pk)
+    accept_all_groups(lead)
+    assert layout(lead)["Wrong price"] == set(notes[:3])
+
+
+def test_a_suggestion_counts_nowhere_until_accepted_and_never_as_a_persons(lead, notes):
+    grouped(lead)
+    assert tally(lead).modes == []
+
+    accept_all_groups(lead)
+    merge_modes(lead, 2, 1)
+    assert set(Placement.objects.values_list("suggested_by", flat=True)) == {"wording"}
+    assert "For 6 traces, the mode comes from an accepted suggestion" in tally(lead).caveats[0]
+
+    move_notes(lead, notes, 1, seen_in=1)
+    assert tally(lead).caveats == []
+    undo(lead, last_undoable(lead).pk)
+    assert tally(lead).caveats
+
+
+def test_who_suggested_a_mode_survives_an_export_and_import(cli, lead, notes):
+    cli("cluster", "--accept")
+    for what in ("traces", "notes"):
+        cli("export", what, "-o", f"{what}.jsonl")
+    cli("import", "traces.jsonl", "-p", "copy")
+    cli("notes", "import", "notes.jsonl", "-p", "copy")
+
+    assert cli("modes", "-p", "copy", "--json")["caveats"] == tally(lead).caveats != []
+
+
+def test_a_later_run_offers_new_notes_to_the_existing_modes(lead, notes, provider):
+    create_mode(lead, "Wrong price", "For another plan.", notes[:2])
+    provider.script = lambda call: reply(("wrong price", [1]), ("Skips a question", [2, 3, 4]))
+
+    grouped(lead, MODEL, 5, "Keep prices apart")
+    (call,) = provider.calls
+    assert ids_in(call) == [1, 2, 3, 4]
+    assert all(text in call.user for text in ("For another plan.", PRICE[0]))
+    assert all(text in call.system for text in ("about 5 groups", "Keep prices apart"))
+
+    edit_mode(lead, 1, {"name": "Amount"}, {"name": "Wrong price"})
+    accept_all_groups(lead)
+    assert layout(lead) == {None: set(), "Amount": {*notes[:3]}, "Skips a question": {*notes[3:]}}
+
+
+def test_with_no_model_only_the_remainder_forms_new_groups(lead, notes):
+    price = create_mode(lead, "Amount", note_ids=notes[:2])
+
+    offered, new = grouped(lead, None, 1).suggestions
+    assert (offered.mode, [note.pk for note in offered.notes]) == (price, [notes[2]])
+    assert (new.mode, {note.pk for note in new.notes}) == (None, set(notes[3:]))
+
+
+def test_accepting_leaves_a_note_where_a_person_has_put_it_meanwhile(lead, notes):
+    (group,) = grouped(lead, None, 1).suggestions
+    create_mode(lead, "Mine", note_ids=notes[:1])
+
+    accept_group(lead, group.group.pk, "Rest", only=set(notes[:5]))
+    assert layout(lead) == {None: {notes[5]}, "Mine": {notes[0]}, "Rest": set(notes[1:5])}
+    with pytest.raises(Conflict):
+        accept_group(lead, group.group.pk)
+
+
+def test_groups_that_the_person_has_not_seen_are_not_accepted(lead, owner, notes):
+    seen = [each.group.pk for each in grouped(lead).suggestions]
+    grouped(owner, None, 1)
+
+    with pytest.raises(Conflict, match="regrouped"):
+        accept_all_groups(lead, seen=seen)
+
+
+def test_one_group_can_be_split_or_discarded_alone(lead, notes, provider):
+    provider.script = lambda call: reply(("Most", [1, 2, 3, 4, 5]), ("Last", [6]))
+    most, last = grouped(lead, MODEL).suggestions
+
+    after = grouped(lead, group_id=most.group.pk)
+    assert [set(ids) for _, ids in contents(after)] == [{notes[5]}, {*notes[:3]}, {*notes[3:5]}]
+    discard_group(lead, last.group.pk)
+    assert [note.pk for note in unsorted_notes(lead).rest] == [notes[5]]
+
+
+def test_a_mode_is_split_by_accepting_a_group_of_its_notes(lead, notes):
+    both = create_mode(lead, "Both", note_ids=notes)
+    suggestions = grouped(lead, source=both).suggestions
+    question = next(each for each in suggestions if each.name in QUESTION)
+    assert layout(lead)["Both"] == set(notes)
+
+    accept_group(lead, question.group.pk, "Question")
+    assert layout(lead) == {None: set(), "Both": set(notes[:3]), "Question": set(notes[3:])}
+
+
+def test_thousands_of_notes_go_in_batches_that_share_their_groups(lead, provider):
+    provider.script = lambda call: reply(("Price", ids_in(call)))
+    brief = by_model.Brief(MODEL, [f"Wrong price {n} " + "价" * (n % 90) for n in range(5000)])
+    progress = []
+
+    (group,) = by_model.group_by_model(lead.project, brief, lambda *at: progress.append(at))
+    assert sorted(group.notes) == list(range(5000))
+    assert len(provider.calls) == len(progress) == brief.estimate().calls
+    assert max(len(call.user.encode()) for call in provider.calls) < 50_000
+    assert all('"name": "Price"' in call.user for call in provider.calls[1:])
+
+
+def test_a_batch_that_is_too_much_for_the_model_is_halved(lead, provider):
+    provider.script = lambda c: CutOff() if len(ids_in(c)) > 20 else reply(("Price", ids_in(c)))
+
+    (group,) = by_model.group_by_model(lead.project, by_model.Brief(MODEL, ["Price"] * 50))
+    assert sorted(group.notes) == list(range(50))
+
+
+@pytest.fixture
+def two_batches(monkeypatch):
+    monkeypatch.setattr(by_model, "NOTES_PER_CALL", 3)
+
+
+def test_a_retry_pays_for_no_batch_twice(lead, notes, provider, two_batches):
+    answers = iter([reply(("Any", [*range(7)])), Failure(500), reply(("Any", [*range(7)]))])
+    provider.script = lambda call: next(answers)
+
+    assert grouping_estimate(lead, MODEL).calls == 2
+    assert grouped(lead, MODEL).rest == []
+    assert len(provider.calls) == 3
+
+
+def test_the_notes_of_an_unreadable_reply_are_listed_as_ungrouped(
+    lead, notes, provider, two_batches
+):
+    answers = iter(["Sure!", reply(("Any", [*range(7)]))])
+    provider.script = lambda call: next(answers)
+
+    assert len(grouped(lead, MODEL).rest) == 3
+
+
+def test_a_run_with_no_readable_reply_fails_and_keeps_the_earlier_groups(lead, notes, provider):
+    before = contents(grouped(lead))
+    provider.script = lambda call: "Sure!"
+
+    assert "not the JSON" in finish(start_grouping(lead, MODEL)).message
+    assert contents(unsorted_notes(lead)) == before
+
+
+def test_guidance_is_not_silently_dropped_without_a_model(lead, notes):
+    with pytest.raises(BadInput, match="Only a model can follow guidance"):
+        start_grouping(lead, None, guidance="Fewer")
+
+
+def test_a_dry_run_gives_the_estimate_and_calls_nothing(cli, notes, provider):
+    result = cli("cluster", "--model", MODEL, "--guidance", "Fewer", "--dry-run", "--json")
+
+    assert (result, provider.calls) == ({"notes": 6, "calls": 1, "cost": None}, [])
