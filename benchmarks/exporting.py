@@ -37,7 +37,7 @@ def main() -> None:
             growth = peak_bytes(large, format) / peak_bytes(small, format)
             report("  Python's peak memory, against a tenth as many", growth, "times", at_most=1.5)
         undo = seconds(lambda: undo_import(large, imports_of(large).get().pk))
-        report(f"Undoing an import of {size:,}, in one transaction", undo, "s")
+        report(f"Undoing an import of {size:,}", undo, "s")
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ from core.lookup import one
 from core.models import AuditEntry, Member, Role
 from core.projects import lock
 from core.text import counted
+from traces.importing import remove_hidden
 from traces.models import Import, Sample, SampleItem, Trace
 from traces.store import batches, revisions_of
 
@@ -22,45 +23,66 @@ def imports_of(lead: Member) -> QuerySet[Import]:
     return imports.annotate(is_worked_on=worked_on)
 
 
-@transaction.atomic
 def undo_import(lead: Member, import_id: int) -> str:
-    """Returns what happened, in words. Samples and rounds that nobody has begun go with it."""
-    lock(lead.project)
-    origin = one(imports_of(lead), "such import", pk=import_id)
-    worked_on = Conflict(
-        f"The import of {origin.name} cannot be undone: some of its traces have notes, labels or "
-        "verdicts, or are in a sample that somebody has begun to read."
-    )
-    if origin.is_worked_on:  # type: ignore[attr-defined]
-        raise worked_on
-    items = SampleItem.objects.filter(trace__origin=origin)
-    samples = list(items.values_list("sample", flat=True).distinct())
-    traces = list(origin.traces.values_list("pk", "external_id", "state"))
-    restored = 0
-    try:
-        Round.objects.filter(sample__in=samples).delete()
-        Sample.objects.filter(pk__in=samples).delete()
-        for batch in batches(traces):
-            Trace.objects.filter(pk__in=[pk for pk, _, _ in batch]).only("pk").delete()
-        for batch in batches(traces):
-            restored += _restore(
-                lead, [name for _, name, its in batch if its == Trace.State.CURRENT]
-            )
-    except (models.RestrictedError, models.ProtectedError):
-        raise worked_on from None
-    origin.delete()
-    AuditEntry.log(lead, "undo_import", origin.name)
+    """Returns what happened, in words. Samples and rounds that nobody has begun go with it.
 
-    parts = [f"{counted(len({name for _, name, _ in traces}), 'trace')} removed"]
+    Like an import in reverse: hidden at once, then deleted in batches that let notes through.
+    """
+    with transaction.atomic():
+        lock(lead.project)
+        origin = one(imports_of(lead), "such import", pk=import_id)
+        if origin.is_worked_on:  # type: ignore[attr-defined]
+            raise _worked_on(origin)
+        samples = _delete_samples(origin)
+        restored = _hide(lead, origin)
+        AuditEntry.log(lead, "undo_import", origin.name)
+    _delete_traces(origin)
+
+    parts = [f"{counted(origin.added + origin.revised, 'trace')} removed"]
     parts += [f"{counted(restored, 'earlier revision')} restored"] if restored else []
-    parts += [f"{counted(len(samples), 'unread sample')} removed"] if samples else []
+    parts += [f"{counted(samples, 'unread sample')} removed"] if samples else []
     return f"Undid the import of {origin.name}: {', '.join(parts)}."
 
 
-def _restore(lead: Member, external_ids: list[str]) -> int:
-    earlier = revisions_of(lead).filter(external_id__in=external_ids).values("external_id")
-    latest = list(earlier.annotate(latest=Max("pk")).values_list("latest", flat=True))
-    return Trace.objects.filter(pk__in=latest).update(state=Trace.State.CURRENT)
+def _worked_on(origin: Import) -> Conflict:
+    return Conflict(
+        f"The import of {origin.name} cannot be undone: some of its traces have notes, labels or "
+        "verdicts, or are in a sample that is in use."
+    )
+
+
+def _delete_samples(origin: Import) -> int:
+    items = SampleItem.objects.filter(trace__origin=origin)
+    samples = list(items.values_list("sample", flat=True).distinct())
+    try:
+        Round.objects.filter(sample__in=samples).delete()
+        Sample.objects.filter(pk__in=samples).delete()
+    except models.RestrictedError:
+        raise _worked_on(origin) from None
+    return len(samples)
+
+
+def _hide(lead: Member, origin: Import) -> int:
+    """Returns how many earlier revisions take the place of its traces."""
+    current = origin.traces.filter(state=Trace.State.CURRENT).values("external_id")
+    earlier = revisions_of(lead).filter(state=Trace.State.REPLACED, external_id__in=current)
+    per_trace = earlier.exclude(origin=origin).values("external_id").annotate(latest=Max("pk"))
+    latest = list(per_trace.values_list("latest", flat=True))
+    origin.traces.update(state=Trace.State.HIDDEN)
+    for ids in batches(latest):
+        Trace.objects.filter(pk__in=ids).update(state=Trace.State.CURRENT)
+    Import.objects.filter(pk=origin.pk).update(published_at=None, indexed_through=None)
+    return len(latest)
+
+
+def _delete_traces(origin: Import) -> None:
+    """A note that was on its way as its trace was hidden keeps that trace, as an old revision."""
+    try:
+        remove_hidden(origin)
+    except models.RestrictedError as late:
+        kept = [work.serializable_value("trace") for work in late.restricted_objects]
+        origin.traces.filter(pk__in=kept).update(state=Trace.State.REPLACED)
+        _delete_traces(origin)
 
 
 def _is_worked_on(lead: Member) -> Q:

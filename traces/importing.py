@@ -39,7 +39,7 @@ def import_traces(
     lead.require(Role.LEAD)
     unpublished = Import.objects.filter(project=lead.project, published_at=None)
     for abandoned in unpublished.filter(seen_at__lt=timezone.now() - ABANDONED_AFTER):
-        _remove(abandoned)
+        remove_hidden(abandoned)
 
     report = ImportReport("trace")
     at_start = edition_of(lead.project_id)
@@ -61,7 +61,7 @@ def import_traces(
                 on_publish()
     finally:
         if unpublished.filter(pk=origin.pk).exists() or not origin.traces.exists():
-            _remove(origin)
+            remove_hidden(origin)
     if not dry_run:
         make_searchable(lead)
     return report
@@ -160,7 +160,7 @@ def _make_way_for(origin: Import) -> int:
     return outdated.update(state=Trace.State.REPLACED)
 
 
-def _remove(origin: Import) -> None:
+def remove_hidden(origin: Import) -> None:
     """Only what is hidden: an import that seemed abandoned may yet publish."""
     hidden = origin.traces.filter(state=Trace.State.HIDDEN)
     for ids in batches(list(hidden.values_list("pk", flat=True))):

@@ -1,10 +1,11 @@
 import pytest
 
-from annotate.notes import save_note
+from annotate.notes import notes_of, save_note
 from annotate.rounds import rounds_of, start_round
 from core.errors import Conflict, Forbidden, NotFound
 from firstfault.undo import imports_of, undo_import
 from tests.team import add_traces, draft, signed_in
+from traces.importing import remove_hidden
 from traces.store import traces_of
 
 
@@ -56,6 +57,20 @@ def test_a_round_that_somebody_has_begun_keeps_all_its_traces(lead):
         with pytest.raises(Conflict):
             undo_import(lead, origin.pk)
     assert traces_of(lead).count() == 2
+
+
+def test_a_note_that_arrives_during_an_undo_is_kept(lead, monkeypatch):
+    first, _ = add_traces(lead, map(draft, range(2)))
+
+    def after_a_late_note(origin):
+        save_note(lead, first, "Just in time")
+        remove_hidden(origin)
+
+    monkeypatch.setattr("firstfault.undo.remove_hidden", after_a_late_note)
+    undo_import(lead, imports_of(lead).get().pk)
+
+    assert notes_of(lead).get().trace.record.id == "d-0"
+    assert not traces_of(lead).exists()
 
 
 def test_labelled_traces_stay(lead, question):
