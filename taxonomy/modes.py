@@ -1,5 +1,6 @@
 """What people do with failure modes: create, edit, merge, discard, and move notes."""
 
+import unicodedata
 from collections.abc import Iterable, Mapping
 from types import EllipsisType
 
@@ -46,8 +47,12 @@ def heir_of(lead: Member, number: int) -> Mode:
 
 
 def mode_named(lead: Member, name: str) -> Mode | None:
-    wanted = " ".join(name.split()).casefold()
-    return next((mode for mode in modes_of(lead) if mode.name.casefold() == wanted), None)
+    return next((mode for mode in modes_of(lead) if _plain(mode.name) == _plain(name)), None)
+
+
+def _plain(name: str) -> str:
+    """One spelling for a name, however it was typed into a cell."""
+    return " ".join(unicodedata.normalize("NFKC", name).split()).casefold().rstrip(".")
 
 
 def sortable_notes(lead: Member) -> QuerySet[Note]:

@@ -8,6 +8,7 @@ import yaml
 
 from core.errors import BadInput
 from taxonomy.counts import Tally
+from taxonomy.exported_modes import EXPORT_ENDINGS, as_yaml
 from taxonomy.models import Mode
 from taxonomy.modes import CHOICES, checked
 
@@ -56,6 +57,8 @@ def write_taxonomy(counts: Tally, origin: str, version: str | None = None) -> st
 def read_taxonomy(name: str, content: bytes) -> TaxonomyFile:
     if len(content) > MAX_BYTES:
         raise BadInput(f"{name} is over {MAX_BYTES // 10**6} MB, which no taxonomy needs.")
+    if name.lower().endswith(EXPORT_ENDINGS):
+        content = as_yaml(name, content)
     try:
         root = yaml.compose(content, yaml.SafeLoader)
     except yaml.MarkedYAMLError as error:

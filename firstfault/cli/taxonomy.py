@@ -35,7 +35,7 @@ def export(version: str | None, output: Path | None, project: str | None) -> Non
 @project_option
 @json_option
 def import_(file: BinaryIO, project: str | None, as_json: bool) -> None:
-    """Add and update failure modes from YAML. Nothing is removed."""
+    """Add and update failure modes from YAML or a `modes` export. Nothing is removed."""
     lead = acting_in(project)
     from taxonomy.versions import import_taxonomy
     from taxonomy.yaml_file import MAX_BYTES

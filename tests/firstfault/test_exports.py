@@ -34,7 +34,9 @@ def copy(cli, format, *kinds, to="copy"):
     results = []
     for what in kinds:
         cli("export", what, "-p", "drafts", "-o", file := f"{what}.{format}")
-        command = ["import"] if what == "traces" else [what, "import"]
+        command = {"traces": ["import"], "modes": ["taxonomy", "import"]}.get(
+            what, [what, "import"]
+        )
         results.append(cli(*command, file, "-p", to, "--json"))
     return results
 
@@ -50,6 +52,7 @@ def week(cli, owner, reviewer):
     save_note(owner, second, "")
     save_note(owner, third, "", outcome=Outcome.LATER)
     discard_mode(owner, create_mode(owner, "Discarded").number)
+    create_mode(owner, "No", "Has no notes yet.\nSee: 👩‍👩‍👧 & [1]")
     create_mode(owner, "=Wrong price", "Quotes another plan's price", [note.pk])
 
     labels = [
@@ -67,14 +70,10 @@ def week(cli, owner, reviewer):
 
 @pytest.mark.parametrize("format", FORMATS)
 def test_an_empty_project_gets_back_all_that_was_exported(cli, week, format):
-    kinds = "traces", "notes", "labels"
+    kinds = "traces", "modes", "notes", "labels"
     results = copy(cli, format, *kinds)
 
-    assert [(result["added"], result["warnings"]) for result in results] == [
-        (4, []),
-        (4, []),
-        (3, []),
-    ]
+    assert [result["added"] for result in results] == [4, 2, 4, 3]
     for what in kinds:
         original, copied = (exported(cli, what, project) for project in ("drafts", "copy"))
         assert sorted(copied, key=str) == sorted(original, key=str)

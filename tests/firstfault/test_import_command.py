@@ -106,13 +106,14 @@ def test_a_dry_run_finds_a_bad_label_inside_a_trace(cli):
     assert '"maybe" is neither pass nor fail' in refused.stderr
 
 
-def test_a_name_is_one_name_however_its_accent_is_stored(cli):
-    cli("import", "-", stdin=jsonl(map(draft, range(2))))
-    table = "id,note,mode\nd-0,Rude,R\u00e9ponse\nd-1,Curt,Re\u0301ponse\n"
+def test_a_mode_is_one_mode_however_its_name_was_typed(cli):
+    names = ["R\u00e9ponse", "Re\u0301ponse", "r\u00e9ponse.", "\uff32\u00e9ponse"]
+    cli("import", "-", stdin=jsonl(map(draft, range(4))))
+    notes = [{"id": f"d-{n}", "note": "Rude", "mode": name} for n, name in enumerate(names)]
 
-    cli("notes", "import", "-", stdin=table)
+    cli("notes", "import", "-", stdin=jsonl(notes))
 
-    assert [mode["name"] for mode in cli("modes", "--json")["modes"]] == ["R\u00e9ponse"]
+    assert [mode["name"] for mode in cli("modes", "--json")["modes"]] == names[:1]
 
 
 def test_a_mapping_is_remembered_per_project_until_it_is_dropped(cli):
