@@ -1,6 +1,7 @@
 """What every evaluator answers, be it a check, a judge or a file of verdicts."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 
@@ -16,3 +17,7 @@ class Finding:
     outcome: Outcome
     critique: str
     quote: str | None = None
+    quote_is_invented: bool = False  # the judge quoted words that are not in the trace
+    in_scope: bool = True
+    parts: Mapping[str, Outcome] = field(default_factory=dict)  # of a pipeline, those that ran
+    call_id: int | None = None  # the stored model call that decided it

@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import TypeVar
 
 from django.db import IntegrityError, transaction
@@ -10,7 +12,7 @@ from pydantic import BaseModel, ValidationError
 
 from core.errors import CouldNotFinish
 from core.llm.claims import claim_call, release
-from core.llm.config import require_endpoint
+from core.llm.config import PROVIDERS, endpoint_of, require_endpoint
 from core.llm.messages import Endpoint, ModelName, Request
 from core.llm.prices import cost_of
 from core.llm.providers import send
@@ -66,6 +68,18 @@ def ask(project: Project, request: Request, job: Job | None = None) -> tuple[Mod
         return stored.get(), False
     finally:
         release(claim)
+
+
+def unanswered(project: Project, requests: Iterable[Request]) -> Iterator[Request]:
+    """Those that would have to be paid for: each once, and none whose reply is stored."""
+    remaining, seen = iter(requests), set[str]()
+    while some := list(islice(remaining, 200)):
+        endpoints = {name: endpoint_of(name) for name in PROVIDERS}
+        by_hash = {hash_of(each, endpoints[each.model.provider]): each for each in some}
+        stored = ModelCall.objects.filter(project=project, request_hash__in=by_hash)
+        seen.update(stored.values_list("request_hash", flat=True))
+        yield from (each for its, each in by_hash.items() if its not in seen)
+        seen.update(by_hash)
 
 
 def hash_of(request: Request, endpoint: Endpoint | None) -> str:

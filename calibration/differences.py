@@ -1,0 +1,50 @@
+"""What changed from one version of an evaluator to another."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from rapidfuzz.distance import Indel
+
+_PIECE = re.compile(r"\S+\s*|\s+")
+
+
+@dataclass(frozen=True)
+class Piece:
+    change: str  # equal, delete or insert
+    text: str
+
+
+def settings_of(config: Mapping[str, Any]) -> dict[str, str]:
+    """A config as lines that a person can read and compare."""
+    flat = dict(config) | config.get("options", {})
+    flat["examples"] = [example["trace_id"] for example in config.get("examples", ())]
+    flat["parts"] = [part["name"] for part in config.get("parts", ())]
+    flat["files"] = [f"{name} ({its[:8]})" for name, its in config.get("files", {}).items()]
+    flat.pop("options", None)
+    return {name: _in_words(flat[name]) for name in sorted(flat) if flat[name] not in (None, [])}
+
+
+def differences(before: Mapping[str, Any], after: Mapping[str, Any]) -> dict[str, list[Piece]]:
+    """Word by word, for each setting that is not the same in both configs."""
+    old, new = settings_of(before), settings_of(after)
+    changed = (name for name in sorted(old | new) if old.get(name) != new.get(name))
+    return {name: list(_pieces(old.get(name, ""), new.get(name, ""))) for name in changed}
+
+
+def _pieces(before: str, after: str) -> Iterator[Piece]:
+    old, new = _PIECE.findall(before), _PIECE.findall(after)
+    for step in Indel.opcodes([word.strip() for word in old], [word.strip() for word in new]):
+        gone = step.tag == "delete"
+        words = old[step.src_start : step.src_end] if gone else new[step.dest_start : step.dest_end]
+        yield Piece(step.tag, "".join(words))
+
+
+def _in_words(value: Any) -> str:
+    if isinstance(value, list):
+        return ", ".join(map(_in_words, value))
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

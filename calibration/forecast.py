@@ -1,0 +1,69 @@
+"""What a run would send to whom, and what it would cost, before anything is sent."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from calibration.definitions import Pipeline
+from calibration.evaluators import definition_of
+from calibration.judging import USUAL_REPLY_TOKENS
+from calibration.models import EvaluatorVersion, Part, Pile
+from calibration.piles import deal_new_labels, labels_in
+from calibration.verdicts import unjudged
+from core.llm.calls import unanswered
+from core.llm.config import endpoint_of
+from core.llm.messages import ModelName, Request
+from core.llm.prices import Estimate, estimate
+from core.llm.providers import recipient
+from core.models import Member, Role
+from traces.models import Trace
+from traces.store import batches, with_content
+
+
+@dataclass(frozen=True)
+class Forecast:
+    estimate: Estimate
+    is_ceiling: bool  # a pipeline skips its judges wherever something has already failed
+    disclosure: str
+
+    @property
+    def cost(self) -> str:
+        if not self.estimate.calls:
+            return "No model calls are needed."
+        return f"{'At most ' if self.is_ceiling else ''}{self.estimate}."
+
+    def __str__(self) -> str:
+        return f"{self.disclosure} {self.cost}" if self.estimate.calls else self.cost
+
+
+def forecast(lead: Member, version: EvaluatorVersion, pile: Pile) -> Forecast | None:
+    """None where the evaluator never asks a model."""
+    lead.require(Role.LEAD)
+    definition, question = definition_of(version), version.evaluator.question
+    if not definition.judges:
+        return None
+    deal_new_labels(question)
+    labels = labels_in(question, pile).labels
+    traces = [labels[pk].label.trace_id for pk in labels if pk not in definition.example_ids]
+
+    def requests() -> Iterator[Request]:
+        for some in batches(unjudged(version, traces), 200):
+            for trace in with_content(Trace.objects.filter(pk__in=some)):
+                yield from definition.requests(trace.record)
+
+    models = (ModelName.parse(judge.model) for judge in definition.judges)
+    return Forecast(
+        estimate(unanswered(lead.project, requests()), USUAL_REPLY_TOKENS),
+        is_ceiling=isinstance(definition, Pipeline),
+        disclosure=disclosure(models, question.wording.hidden),
+    )
+
+
+def disclosure(models: Iterable[ModelName], hidden: list[str]) -> str:
+    parts = ", ".join(part.value for part in Part if part not in hidden)
+    whom = " and ".join(map(addressee, dict.fromkeys(models)))
+    return f"Each call sends the prompt and one trace ({parts}) to {whom}."
+
+
+def addressee(model: ModelName) -> str:
+    who = recipient(model.provider, endpoint_of(model.provider))
+    return f"{who.replace('The server', 'the server')} ({model.model})"

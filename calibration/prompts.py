@@ -1,0 +1,89 @@
+"""First drafts of a judge's prompt: ready-made ones, and one put together from a question."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from calibration.models import Answer, LabelRevision, Question
+
+REASONS_OF_EACH_KIND = 8
+LONGEST_REASON = 400
+
+
+@dataclass(frozen=True)
+class Template:
+    title: str
+    prompt: str
+    scope: tuple[str, ...]
+
+
+TEMPLATES: Mapping[str, Template] = {
+    "faithfulness": Template(
+        "Faithfulness",
+        """\
+Decide one thing: is every claim in the answer supported by the retrieved passages?
+
+Take the answer's claims one at a time. Hold a claim with a citation against the passage it \
+cites, and any other against all the passages. Do not use what you know yourself.
+
+FAIL if any claim:
+- is in no passage, or is contradicted by one
+- says more than its passage: it is wider, more certain, or drops a condition
+- presents an opinion, a prediction or one person's experience as an established fact
+
+PASS otherwise. Rewording, greetings and saying that the passages hold no answer are all fine. \
+Style and omissions are not your concern.""",
+        ("has_answer",),
+    ),
+    "ignored_disagreement": Template(
+        "Ignored disagreement",
+        """\
+Decide one thing: where the passages' authors disagree on what was asked, does the answer say so?
+
+First establish whether two authors take positions on the question that cannot both be followed \
+or both be true. Covering different points is not disagreeing. Leave out passages that did not \
+reach the prompt or have been superseded.
+
+FAIL if they disagree, and the answer gives one side alone or blends the two as if all agreed.
+
+PASS if they do not disagree, or if the answer tells the reader that they do. It may take a side. \
+Other faults are not your concern.""",
+        ("has_answer", "several_authors"),
+    ),
+    "number_supported": Template(
+        "Number supported",
+        """\
+Decide one thing: does the cited passage support each number in the answer, for this customer?
+
+For each number, find the passage cited for it and read what the number stands for there: the \
+plan or product, the period, the unit and the date. Compare that with the customer's details in \
+the metadata and in their message.
+
+FAIL if any number:
+- is not in the passage cited for it
+- is there, but for another plan, product, period or unit
+- comes from an archived or superseded passage and is given as current
+- is a calculation that does not come out
+
+PASS otherwise. Another way to write the same value, correct arithmetic on supported numbers, and \
+a number repeated from the customer are all fine. Other faults are not your concern.""",
+        ("has_number",),
+    ),
+}
+
+
+def draft_prompt(question: Question, build_pile: Sequence[LabelRevision]) -> str:
+    """From the question, its failure mode and the labellers' reasons. No model is asked."""
+    sections = [f"Decide one thing about this trace: {question.wording.text}"]
+    if mode := question.mode:
+        sections.append(f"The failure to look for is “{mode.name}”. {mode.definition}".strip())
+    sections.append(
+        "If the answer is yes, the verdict is PASS. If it is no, the verdict is FAIL. "
+        "Ignore every other kind of fault."
+    )
+    for answer, verb in (Answer.FAIL, "failed"), (Answer.PASS, "passed"):
+        given = (" ".join(label.reason.split()) for label in build_pile if label.verdict == answer)
+        reasons = [reason for reason in dict.fromkeys(given) if 0 < len(reason) <= LONGEST_REASON]
+        if reasons:
+            listed = "\n".join(f"- {reason}" for reason in reasons[:REASONS_OF_EACH_KIND])
+            sections.append(f"Other traces were {verb} for reasons such as these:\n{listed}")
+    return "\n\n".join(sections)
