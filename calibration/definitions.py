@@ -59,6 +59,10 @@ class Definition(BaseModel):
     def judges(self) -> list["Judge"]:
         return [member for member in self.members if isinstance(member, Judge)]
 
+    @property
+    def runs_a_command(self) -> bool:
+        return any(isinstance(member, Command) for member in self.members)
+
     @cached_property
     def example_ids(self) -> set[str]:
         """The traces whose labels it has been shown."""

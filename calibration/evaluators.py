@@ -253,7 +253,7 @@ def add_version(
 
 
 def refuse_commands(definition: Definition) -> None:
-    if any(member.kind == Kind.COMMAND for member in definition.members):
+    if definition.runs_a_command:
         raise Forbidden("A command can be added or copied only with `firstfault judge add`.")
 
 

@@ -1,11 +1,19 @@
+"""The forms that define an evaluator, and the one that runs it."""
+
+from decimal import Decimal
 from typing import Any
 
 from django import forms
 from django.core.files.uploadedfile import UploadedFile
+from django.utils.text import Truncator
 
+from calibration import evaluators
 from calibration.checks import CHECKS
-from calibration.evaluators import add_check, add_imported_verdicts, add_judge
-from calibration.models import EvaluatorVersion, Pile, Question
+from calibration.definitions import Definition
+from calibration.models import EvaluatorVersion, Pile, Question, Suggestion
+from calibration.option_fields import LinesField, field_for
+from calibration.piles import build_examples
+from calibration.scope import RULES
 from core.forms import Form, ModelField, TextField
 from core.models import Member
 from core.stats.gate import DEFAULT_THRESHOLD
@@ -19,6 +27,7 @@ class RunForm(Form):
     pile = forms.TypedChoiceField(choices=Pile.choices, coerce=Pile)
     min_tpr = forms.FloatField(label="Bar for TPR", min_value=0, max_value=1, required=False)
     min_tnr = forms.FloatField(label="Bar for TNR", min_value=0, max_value=1, required=False)
+    max_cost = forms.DecimalField(label="Spending cap", min_value=Decimal("0.01"), required=False)
 
     def clean(self) -> dict[str, Any]:
         values = self.cleaned_data
@@ -29,11 +38,73 @@ class RunForm(Form):
 class EvaluatorForm(Form):
     name = forms.CharField(max_length=100, help_text="A name already in use gets a new version.")
 
-    def add(self, lead: Member, question: Question) -> EvaluatorVersion:
+    # Fields that the page folds away, under these headings.
+    folded: dict[str, list[str]] = {}
+
+    def __init__(self, lead: Member, question: Question, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.lead, self.question = lead, question
+        self.prepare()
+
+    def prepare(self) -> None:
+        """Add the fields and choices that depend on the question."""
+
+    def add(self, suggestion: Suggestion | None) -> EvaluatorVersion:
         raise NotImplementedError
 
+    @property
+    def open_fields(self) -> list[forms.BoundField]:
+        folded = [name for names in self.folded.values() for name in names]
+        return [field for field in self.visible_fields() if field.name not in folded]
 
-class JudgeForm(EvaluatorForm):
+    @property
+    def folds(self) -> list[tuple[str, list[forms.BoundField], bool]]:
+        """Each heading with its fields, and whether any of them holds something to see."""
+        folds = {title: [self[name] for name in names] for title, names in self.folded.items()}
+        return [
+            (title, fields, any(field.value() or field.errors for field in fields))
+            for title, fields in folds.items()
+        ]
+
+
+class DefinitionForm(EvaluatorForm):
+    """For what can be tried on a trace before it is saved."""
+
+    scope = forms.MultipleChoiceField(
+        label="Only where",
+        choices=[(name, rule.words) for name, rule in RULES.items()],
+        widget=forms.CheckboxSelectMultiple,
+        required=False,
+        help_text="Other traces are never sent anywhere, and count in no rate.",
+    )
+    where = LinesField(
+        label="Only with this metadata",
+        required=False,
+        help_text="Such as locale=de, one to a line.",
+    )
+
+    folded = {"Scope": ["scope", "where"]}
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.initial["where"] = [rule for rule in self.initial.get("scope", ()) if "=" in rule]
+
+    def definition(self) -> Definition:
+        return self.define(
+            self.cleaned_data, self.cleaned_data["scope"] + self.cleaned_data["where"]
+        )
+
+    def define(self, values: dict[str, Any], scope: list[str]) -> Definition:
+        raise NotImplementedError
+
+    def add(self, suggestion: Suggestion | None) -> EvaluatorVersion:
+        name, definition = self.cleaned_data["name"], self.definition()
+        return evaluators.add_version(
+            self.lead, self.question, name, definition, suggestion=suggestion
+        )
+
+
+class JudgeForm(DefinitionForm):
     model = ModelField()
     prompt = TextField(
         label="Instructions",
@@ -41,28 +112,69 @@ class JudgeForm(EvaluatorForm):
         help_text="Plain words. The trace is added, and the judge is told to give its critique "
         "and a quote before its verdict.",
     )
-
-    def add(self, lead: Member, question: Question) -> EvaluatorVersion:
-        return add_judge(lead, question, **self.cleaned_data)
-
-
-class CheckForm(EvaluatorForm):
-    check = forms.ChoiceField(choices=[(name, name) for name in CHECKS])
-    options = forms.JSONField(
+    needs = LinesField(
+        label="Cannot judge without",
         required=False,
-        widget=forms.TextInput,
-        initial={},
-        help_text='Only for a check that lists some below, as {"name": value}.',
+        help_text="input, output, context or a metadata field, one to a line. A trace that leaves "
+        "one empty gets an error instead of a guess.",
     )
 
-    def clean_options(self) -> dict[str, Any]:
-        options = self.cleaned_data["options"] or {}
-        if not isinstance(options, dict):
-            raise forms.ValidationError('Write the options as {"name": value}.')
-        return options
+    folded = {"Examples": ["examples"], "Scope": ["scope", "where", "needs"]}
 
-    def add(self, lead: Member, question: Question) -> EvaluatorVersion:
-        return add_check(lead, question, **self.cleaned_data)
+    def prepare(self) -> None:
+        choices = []
+        for each in build_examples(self.lead, self.question):
+            trace = each.label.trace
+            about = Truncator(each.reason or trace.preview).chars(160)
+            choices.append(
+                (trace.external_id, f"{each.verdict.title()}, {trace.external_id}: {about}")
+            )
+        self.initial["examples"] = [each["trace_id"] for each in self.initial.get("examples", ())]
+        self.fields["examples"] = forms.MultipleChoiceField(
+            label="From the build pile",
+            choices=sorted(choices, key=lambda choice: choice[1]),
+            widget=forms.CheckboxSelectMultiple,
+            required=False,
+            help_text="Each is sent with every trace, with its label and reason, and is left out "
+            "of the build pile's score.",
+        )
+
+    def define(self, values: dict[str, Any], scope: list[str]) -> Definition:
+        own = {name: values[name] for name in ("prompt", "model", "examples", "needs")}
+        return evaluators.define_judge(self.lead, self.question, scope=scope, **own)
+
+
+class CheckForm(DefinitionForm):
+    check = forms.ChoiceField(choices=[(name, name) for name in CHECKS], widget=forms.HiddenInput)
+
+    def prepare(self) -> None:
+        self.chosen = CHECKS.get(self["check"].value() or "")
+        self.options = self.chosen.options.model_fields if self.chosen else {}
+        self.fields |= {name: field_for(name, option) for name, option in self.options.items()}
+        self.initial |= self.initial.get("options", {})
+
+    def define(self, values: dict[str, Any], scope: list[str]) -> Definition:
+        given = {name: values[name] for name in self.options if values[name] not in (None, "")}
+        return evaluators.define_check(self.question, values["check"], given, scope)
+
+
+class PipelineForm(DefinitionForm):
+    def prepare(self) -> None:
+        versions = evaluators.versions_of(self.lead).filter(evaluator__question=self.question)
+        self.usable = {str(v): v for v in versions.filter(kind__in=[Kind.CHECK, Kind.JUDGE])}
+        self.initial["parts"] = [part["name"] for part in self.initial.get("parts", ())]
+        self.fields["parts"] = forms.MultipleChoiceField(
+            choices=[(name, f"{name} · {v.get_kind_display()}") for name, v in self.usable.items()],
+            widget=forms.CheckboxSelectMultiple,
+            help_text="A trace fails if any part fails it. All checks run first. Judges follow in "
+            "this order, and only while nothing has failed."
+            if self.usable
+            else "Add the checks and judges first. A pipeline then runs them together.",
+        )
+
+    def define(self, values: dict[str, Any], scope: list[str]) -> Definition:
+        parts = [self.usable[name] for name in values["parts"]]
+        return evaluators.define_pipeline(self.question, parts, scope)
 
 
 class VerdictsForm(EvaluatorForm):
@@ -70,15 +182,16 @@ class VerdictsForm(EvaluatorForm):
         help_text="One row per trace, with trace_id, verdict (pass or fail) and any critique."
     )
 
-    def add(self, lead: Member, question: Question) -> EvaluatorVersion:
+    def add(self, suggestion: Suggestion | None) -> EvaluatorVersion:
         upload: UploadedFile = self.cleaned_data["file"]
         file = InputFile(upload.name or "the file", upload.file)  # type: ignore[arg-type]
-        name = self.cleaned_data["name"]
-        return add_imported_verdicts(lead, question, name, file.name, read_verdicts(file))
+        name, rows = self.cleaned_data["name"], read_verdicts(file)
+        return evaluators.add_imported_verdicts(self.lead, self.question, name, file.name, rows)
 
 
 EVALUATOR_FORMS: dict[str, type[EvaluatorForm]] = {
     Kind.JUDGE: JudgeForm,
     Kind.CHECK: CheckForm,
+    Kind.PIPELINE: PipelineForm,
     Kind.IMPORTED: VerdictsForm,
 }

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from calibration.models import Answer, LabelRevision, Question
+from core.errors import BadInput
 
 REASONS_OF_EACH_KIND = 8
 LONGEST_REASON = 400
@@ -69,6 +70,12 @@ a number repeated from the customer are all fine. Other faults are not your conc
         ("has_number",),
     ),
 }
+
+
+def template_named(name: str) -> Template:
+    if template := TEMPLATES.get(name.replace("-", "_")):
+        return template
+    raise BadInput(f'There is no template "{name}". Choose from: {", ".join(TEMPLATES)}.')
 
 
 def draft_prompt(question: Question, build_pile: Sequence[LabelRevision]) -> str:

@@ -1,4 +1,7 @@
 from calibration.runs import CALIBRATION
+from calibration.suggestions import SUGGESTION
+from calibration.trials import TRIAL
 from core.jobs.kinds import register
 
-register(CALIBRATION)
+for kind in (CALIBRATION, SUGGESTION, TRIAL):
+    register(kind)

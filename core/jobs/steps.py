@@ -1,11 +1,12 @@
 """What a worker thread does: lease a job's next step, run it, and end the job after the last."""
 
+import json
 import logging
 import random
 import time
 from datetime import timedelta
 
-from django.db import InterfaceError, OperationalError, transaction
+from django.db import InterfaceError, OperationalError, connection, transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
@@ -26,6 +27,24 @@ held_steps: set[int] = set()
 held_claims: set[int] = set()
 
 
+# `free_steps` of `unpaused_jobs`, as one statement: it runs for every model call, and a
+# transaction would hold SQLite's one write lock while its thread waits for the others.
+_LEASE_NEXT = """
+    UPDATE core_step SET attempts = attempts + 1, leased_until = %(until)s
+    WHERE id = (
+        SELECT id FROM core_step
+        WHERE job_id = %(job)s AND is_done = FALSE
+            AND (leased_until IS NULL OR leased_until < %(now)s)
+        ORDER BY id LIMIT 1 {skip}
+    ) AND EXISTS (
+        SELECT 1 FROM core_job
+        WHERE id = %(job)s AND state = 'running'
+            AND (paused_until IS NULL OR paused_until <= %(now)s)
+    )
+    RETURNING id, attempts, CAST(payload AS TEXT)
+"""
+
+
 class Stopped(Exception):
     """The job was cancelled, or failed elsewhere, while this step ran."""
 
@@ -38,7 +57,8 @@ def take_turn(job_id: int) -> bool:
     """Run the job's steps for a while. True if it has more work straight away."""
     turn_ends = time.monotonic() + TURN_SECONDS
     try:
-        while step := _lease_next(job_id):
+        job = Job.objects.select_related("project").filter(pk=job_id).first()
+        while job and (step := _lease_next(job)):
             _run(step)
             if time.monotonic() > turn_ends:
                 return True
@@ -76,30 +96,34 @@ def free_steps(job_id: int) -> QuerySet[Step]:
     return Step.objects.filter(unheld, job=job_id, is_done=False)
 
 
-@transaction.atomic
-def _lease_next(job_id: int) -> Step | None:
-    job = unpaused_jobs().select_related("project").filter(pk=job_id).first()
-    step = free_steps(job_id).select_for_update(skip_locked=True).order_by("pk").first()
-    if job is None or step is None:
-        return None
-    step.job = job
-    step.attempts += 1
-    step.leased_until = timezone.now() + LEASE
-    step.save(update_fields=["attempts", "leased_until"])
-    return step
+def _lease_next(job: Job) -> Step | None:
+    now = timezone.now()
+    stamp = connection.ops.adapt_datetimefield_value
+    skip = "FOR UPDATE SKIP LOCKED" if connection.features.has_select_for_update else ""
+    values = {"job": job.pk, "now": stamp(now), "until": stamp(now + LEASE)}
+    with connection.cursor() as cursor:
+        cursor.execute(_LEASE_NEXT.format(skip=skip), values)
+        leased = cursor.fetchall()
+    return next(
+        (
+            Step(pk=pk, job=job, attempts=attempts, payload=json.loads(payload or "null"))
+            for pk, attempts, payload in leased
+        ),
+        None,
+    )
 
 
 def _run(step: Step) -> None:
-    row = Step.objects.filter(pk=step.pk)
+    row = Step.objects.filter(pk=step.pk, is_done=False)
     held_steps.add(step.pk)
     try:
         if step.attempts > MAX_ATTEMPTS:
             raise FirstfaultError("Workers kept dying on one step. Check their memory and logs.")
         result = KINDS[step.job.kind].run_step(step.job, step.payload)
-        row.filter(is_done=False).update(is_done=True, result=result)
+        row.update(is_done=True, result=result)
         step.is_done = True
     except TryAgainLater as error:
-        _pause(step.job, row.get().attempts, error)
+        _pause(step.job, Step.objects.get(pk=step.pk).attempts, error)
     except Postponed:
         row.update(attempts=step.attempts - 1)
         raise

@@ -35,13 +35,10 @@ def ask(project: Project, request: Request, job: Job | None = None) -> tuple[Mod
     """
     endpoint = require_endpoint(request.model)
     request_hash = hash_of(request, endpoint)
-    stored = ModelCall.objects.filter(project=project, request_hash=request_hash)
-    if found := list(stored.all()):
-        return found[0], False
     claim = claim_call(project, request, request_hash, job)
+    if isinstance(claim, ModelCall):
+        return claim, False
     try:
-        if found := list(stored.all()):  # a twin ended in the meantime
-            return found[0], False
         reply = send(request, endpoint)
         call = ModelCall(
             project=project,
@@ -65,7 +62,7 @@ def ask(project: Project, request: Request, job: Job | None = None) -> tuple[Mod
             release(claim)
         return call, True
     except IntegrityError:  # this worker fell silent for so long that another made the call too
-        return stored.get(), False
+        return ModelCall.objects.get(project=project, request_hash=request_hash), False
     finally:
         release(claim)
 

@@ -5,15 +5,15 @@ import time
 from datetime import timedelta
 from decimal import Decimal
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.utils import timezone
 
 from core.errors import CouldNotFinish
-from core.jobs.steps import Postponed, Stopped, held_claims
-from core.llm.config import limits_of
+from core.jobs.steps import Postponed, held_claims, unpaused_jobs
+from core.llm.config import Limits, limits_of
 from core.llm.messages import Request
 from core.llm.prices import dollars, most_cost_of
-from core.models import Claim, Job, Pace, Project
+from core.models import Claim, Job, ModelCall, Pace, Project
 from core.models.jobs import LEASE
 
 POLL_SECONDS = 0.1
@@ -21,22 +21,36 @@ POLL_SECONDS = 0.1
 PATIENCE_SECONDS = 2
 
 
-def claim_call(project: Project, request: Request, request_hash: str, job: Job | None) -> Claim:
-    """Waits for its turn. An identical request in flight is waited for too."""
+# One statement, since it runs for every call: the stored reply, the calls in flight, and twins.
+_LOOK = """
+    SELECT
+        (SELECT id FROM core_modelcall WHERE project_id = %(project)s AND request_hash = %(hash)s),
+        COUNT(*),
+        COUNT(*) FILTER (WHERE project_id = %(project)s AND request_hash = %(hash)s)
+    FROM core_claim WHERE provider = %(provider)s AND leased_until > %(now)s
+"""
+
+
+def claim_call(
+    project: Project, request: Request, request_hash: str, job: Job | None
+) -> Claim | ModelCall:
+    """Waits for its turn, unless the reply is stored, or comes meanwhile to a twin."""
     wanted = Claim(
         provider=request.model.provider, project=project, job=job, request_hash=request_hash
     )
     if job and job.spending_cap is not None:
         wanted.most_cost = most_cost_of(request)
+    limits = limits_of(wanted.provider)
     gives_way_at = time.monotonic() + PATIENCE_SECONDS
-    while wait := _try_to_take(wanted):
-        time.sleep(min(wait, PATIENCE_SECONDS))
+    while isinstance(answer := _try_to_take(wanted, limits), float):
+        time.sleep(min(answer, PATIENCE_SECONDS))
         if job and time.monotonic() > gives_way_at:
             raise Postponed
-        if job and not Job.objects.filter(pk=job.pk, state=Job.State.RUNNING).exists():
-            raise Stopped
-    held_claims.add(wanted.pk)
-    return wanted
+        if job and not unpaused_jobs().filter(pk=job.pk).exists():
+            raise Postponed
+    if answer is wanted:
+        held_claims.add(wanted.pk)
+    return answer
 
 
 def release(claim: Claim) -> None:
@@ -46,26 +60,29 @@ def release(claim: Claim) -> None:
 
 
 @transaction.atomic
-def _try_to_take(wanted: Claim) -> float:
-    """Saves the claim and returns 0, or returns the seconds to wait before trying again."""
-    limits = limits_of(wanted.provider)
-    pace, _ = Pace.objects.select_for_update().get_or_create(provider=wanted.provider)
+def _try_to_take(wanted: Claim, limits: Limits) -> Claim | ModelCall | float:
+    """The saved claim, the stored reply, or the seconds to wait before trying again."""
+    pace = None
+    if limits.per_minute or connection.features.has_select_for_update:  # SQLite is locked already
+        pace, _ = Pace.objects.select_for_update().get_or_create(provider=wanted.provider)
     now = timezone.now()
-    soon = POLL_SECONDS * random.uniform(0.5, 1.5)
-    if wanted.job and wanted.most_cost and not _fits_cap(wanted.job, wanted.most_cost):
-        return soon
-    claims = Claim.objects.filter(provider=wanted.provider, leased_until__gt=now)
-    in_flight = list(claims.values_list("project", "request_hash"))
-    if len(in_flight) >= limits.at_once or (wanted.project_id, wanted.request_hash) in in_flight:
-        return soon
-    if limits.per_minute:
+    asked = {"project": wanted.project_id, "hash": wanted.request_hash, "provider": wanted.provider}
+    with connection.cursor() as cursor:
+        cursor.execute(_LOOK, asked | {"now": connection.ops.adapt_datetimefield_value(now)})
+        stored, in_flight, twins = cursor.fetchone()
+    if stored:
+        return ModelCall.objects.get(pk=stored)
+    capped = wanted.job if wanted.most_cost else None
+    if twins or in_flight >= limits.at_once or (capped and not _fits_cap(capped, wanted.most_cost)):
+        return POLL_SECONDS * random.uniform(0.5, 1.5)
+    if pace and limits.per_minute:
         if pace.next_call_at and pace.next_call_at > now:
             return (pace.next_call_at - now).total_seconds()
         pace.next_call_at = now + timedelta(minutes=1) / limits.per_minute
         pace.save()
     wanted.leased_until = now + LEASE
     wanted.save()
-    return 0
+    return wanted
 
 
 def _fits_cap(job: Job, most_cost: Decimal) -> bool:

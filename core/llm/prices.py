@@ -64,15 +64,19 @@ def cost_of(model: ModelName, input_tokens: int, output_tokens: int) -> Decimal 
         return None
 
 
-def most_cost_of(request: Request) -> Decimal:
-    """With the longest reply allowed, and twice the tokens guessed for the prompt."""
-    cost = cost_of(request.model, 2 * tokens_in(request), request.max_tokens)
+def require_price(model: ModelName, input_tokens: int = 0, output_tokens: int = 0) -> Decimal:
+    cost = cost_of(model, input_tokens, output_tokens)
     if cost is None:
         raise BadInput(
-            f"{request.model} has no known price, so a spending cap cannot be kept. "
+            f"{model} has no known price, so a spending cap cannot be kept. "
             "Give its price on the Settings page, or run without a cap."
         )
     return cost
+
+
+def most_cost_of(request: Request) -> Decimal:
+    """With the longest reply allowed, and twice the tokens guessed for the prompt."""
+    return require_price(request.model, 2 * tokens_in(request), request.max_tokens)
 
 
 def dollars(cost: Decimal | None) -> str:

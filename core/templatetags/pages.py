@@ -7,11 +7,13 @@ from django.urls import reverse
 from django.utils.safestring import mark_safe
 
 from core.charts import interval
+from core.llm.prices import dollars
 from core.stats.rate import Rate
 from core.text import counted, roughly
 
 register = template.Library()
 register.filter("counted", counted)
+register.filter("dollars", dollars)
 register.filter("roughly", roughly)
 
 

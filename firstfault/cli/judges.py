@@ -1,10 +1,12 @@
 """Commands for piles, judges and their measurement."""
 
 import json
+from decimal import Decimal
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, Any
 
 import click
+from click.core import ParameterSource
 
 from core.errors import BadInput
 from core.stats.gate import DEFAULT_THRESHOLD
@@ -15,11 +17,26 @@ from firstfault.cli.shared import (
     json_option,
     project_option,
     question_option,
+    say,
     show,
     wait_for,
 )
 
+if TYPE_CHECKING:
+    from calibration.definitions import Definition
+    from calibration.models import Question
+    from core.models import Member
+
 SHARE = click.FloatRange(0, 1)
+# What `judge add` can make an evaluator from, and the options that go with each.
+SOURCES = {
+    "prompt": {"model", "example", "needs", "scope"},
+    "template": {"model", "example", "needs", "scope"},
+    "check": {"option", "scope"},
+    "command": {"timeout", "scope"},
+    "part": {"scope"},
+    "verdicts": set(),
+}
 
 
 @click.group()
@@ -69,9 +86,39 @@ def judge() -> None:
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     help="Plain instructions; the trace is added to them.",
 )
+@click.option(
+    "--template",
+    metavar="T",
+    help="A ready-made prompt: faithfulness, ignored_disagreement or number_supported.",
+)
 @click.option("--model", metavar="M", help="anthropic:MODEL or openai:MODEL.")
+@click.option(
+    "--example", multiple=True, metavar="ID", help="A build-pile trace to show the judge."
+)
+@click.option(
+    "--needs",
+    multiple=True,
+    metavar="FIELD",
+    help="input, output, context or a metadata field. A trace without it gets ERROR.",
+)
 @click.option("--check", metavar="CHECK", help="A built-in check, such as citations_resolve.")
 @click.option("--option", multiple=True, metavar="NAME=JSON", callback=key_values)
+@click.option("--command", metavar="LINE", help="Your own check: reads a trace, prints a verdict.")
+@click.option(
+    "--timeout",
+    type=click.IntRange(1, 600),
+    default=30,
+    show_default=True,
+    metavar="SECONDS",
+    help="For the command, on one trace.",
+)
+@click.option("--part", multiple=True, metavar="NAME", help="A check or judge of a pipeline.")
+@click.option(
+    "--scope",
+    multiple=True,
+    metavar="RULE",
+    help="Only traces that meet it: has_number, several_authors, locale=de and others.",
+)
 @click.option("--verdicts", type=click.File("rb"), help="Rows of trace_id, verdict, critique.")
 @reading_options
 @skip_bad_option
@@ -80,38 +127,27 @@ def judge() -> None:
 def add(
     name: str,
     question: str,
-    prompt: Path | None,
-    model: str | None,
-    check: str | None,
-    option: dict[str, str],
-    verdicts: BinaryIO | None,
     reading: Any,
     skip_bad: bool,
     project: str | None,
     as_json: bool,
+    **given: Any,
 ) -> None:
     """Add a judge. A known NAME gets a new version."""
-    if sum(source is not None for source in (prompt, check, verdicts)) != 1:
-        raise click.UsageError("Give one of --prompt, --check and --verdicts.")
+    source = _source_among(given)
     lead = acting_in(project)
-    from calibration.evaluators import add_check, add_imported_verdicts, add_judge
+    from calibration.evaluators import add_imported_verdicts, add_version
     from calibration.questions import question_named
-    from core.llm.config import default_model
-    from core.llm.messages import ModelName
     from traces.importers.reviews import read_verdicts
 
     asked = question_named(lead, question)
-    if prompt:
-        if not (chosen := ModelName.parse(model) if model else default_model()):
-            raise click.UsageError("A prompt needs --model, such as anthropic:claude-sonnet-5-6.")
-        version = add_judge(lead, asked, name, _text_of(prompt, reading.encoding), chosen)
-    elif verdicts:
-        file = input_file(verdicts)
+    if source == "verdicts":
+        file = input_file(given["verdicts"])
         rows = read_verdicts(file, reading)
         version = add_imported_verdicts(lead, asked, name, file.name, rows, skip_bad=skip_bad)
     else:
-        options = {key: _json_or_text(value) for key, value in option.items()}
-        version = add_check(lead, asked, name, check or "", options)
+        definition = _define(lead, asked, given, reading.encoding)
+        version = add_version(lead, asked, name, definition, from_terminal=True)
     data = {"name": name, "version": version.number, "kind": version.kind}
     show(as_json, data, f"Added {version}. Measure it with `firstfault calibrate`.")
 
@@ -123,6 +159,13 @@ def add(
 @click.option("--min-tpr", type=SHARE, default=DEFAULT_THRESHOLD, show_default=True, metavar="X")
 @click.option("--min-tnr", type=SHARE, default=DEFAULT_THRESHOLD, show_default=True, metavar="X")
 @click.option("--strict", is_flag=True, help="Pass only if both whole intervals clear their bars.")
+@click.option("--offline", is_flag=True, help="Measure only a pipeline's parts that need no model.")
+@click.option(
+    "--max-cost",
+    type=click.FloatRange(0.01, 999_999),
+    metavar="DOLLARS",
+    help="Stop before spending more. Run again to go on.",
+)
 @click.option(
     "--disagreements", is_flag=True, help="List them. On the sealed pile this is a logged reveal."
 )
@@ -132,6 +175,8 @@ def calibrate(
     name: str,
     pile: str,
     by: str | None,
+    offline: bool,
+    max_cost: float | None,
     disagreements: bool,
     project: str | None,
     as_json: bool,
@@ -143,12 +188,18 @@ def calibrate(
     """
     lead = acting_in(project)
     from calibration import results
-    from calibration.evaluators import version_named
+    from calibration.evaluators import offline_version, version_named
+    from calibration.forecast import forecast
     from calibration.models import Pile
     from calibration.runs import start_calibration
     from firstfault.cli import reports
 
-    job = wait_for(start_calibration(lead, version_named(lead, name), Pile(pile), **gate))
+    version = version_named(lead, name)
+    version = offline_version(lead, version) if offline else version
+    if expected := forecast(lead, version, Pile(pile)):
+        say(str(expected))
+    cap = None if max_cost is None else Decimal(str(max_cost))
+    job = wait_for(start_calibration(lead, version, Pile(pile), max_cost=cap, **gate))
     run = results.measurement_for(lead, job.result["measurement"])
     result = results.result_of(run)
     slices = results.slices_of(run, by) if by else {}
@@ -161,6 +212,46 @@ def calibrate(
         sections += map(reports.disagreement_report, found)
     show(as_json, data, "\n\n".join(filter(None, sections)))
     click.get_current_context().exit(0 if result.gate.passed else GATE_NOT_MET)
+
+
+def _source_among(given: dict[str, Any]) -> str:
+    origin = click.get_current_context().get_parameter_source
+    named = {name for name in given if origin(name) != ParameterSource.DEFAULT}
+    if len(sources := named & SOURCES.keys()) != 1:
+        raise click.UsageError(f"Give one of {', '.join(f'--{name}' for name in SOURCES)}.")
+    source = sources.pop()
+    if stray := sorted(named - SOURCES[source] - {source}):
+        raise click.UsageError(f"--{stray[0]} does not go with --{source}.")
+    return source
+
+
+def _define(
+    lead: "Member", question: "Question", given: dict[str, Any], encoding: str
+) -> "Definition":
+    from calibration import evaluators
+    from calibration.prompts import template_named
+    from core.llm.config import default_model
+    from core.llm.messages import ModelName
+
+    scope = given["scope"]
+    if given["check"] is not None:
+        options = {key: _json_or_text(value) for key, value in given["option"].items()}
+        return evaluators.define_check(question, given["check"], options, scope)
+    if given["command"] is not None:
+        return evaluators.define_command(question, given["command"], given["timeout"], scope)
+    if given["part"]:
+        parts = [evaluators.version_named(lead, name) for name in given["part"]]
+        return evaluators.define_pipeline(question, parts, scope)
+    if not (model := ModelName.parse(given["model"]) if given["model"] else default_model()):
+        raise click.UsageError("A prompt needs --model, such as anthropic:claude-sonnet-5-6.")
+    if given["prompt"]:
+        prompt = _text_of(given["prompt"], encoding)
+    else:
+        template = template_named(given["template"])
+        prompt, scope = template.prompt, (*template.scope, *scope)
+    return evaluators.define_judge(
+        lead, question, prompt, model, examples=given["example"], needs=given["needs"], scope=scope
+    )
 
 
 def _text_of(file: Path, encoding: str) -> str:

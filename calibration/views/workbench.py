@@ -1,0 +1,103 @@
+"""Write the next version of an evaluator, and try it before saving."""
+
+from typing import Any
+
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_POST
+
+from calibration import trials
+from calibration.checks import CHECKS
+from calibration.differences import differences
+from calibration.evaluators import definition_of, refuse_commands, version_for
+from calibration.forms import EVALUATOR_FORMS, DefinitionForm
+from calibration.models import EvaluatorVersion, Question, Suggestion
+from calibration.piles import build_examples
+from calibration.prompts import TEMPLATES, draft_prompt
+from calibration.questions import question_for
+from calibration.suggestions import suggestion_for
+from core.errors import BadInput, FirstfaultError
+from core.llm.config import usable_default_model
+from core.web import ProjectRequest, cleaned, go
+
+Kind = EvaluatorVersion.Kind
+
+
+def new_version(request: ProjectRequest, question_id: int) -> HttpResponse:
+    lead = request.member
+    question = question_for(lead, question_id)
+    suggestion = None
+    if "suggestion" in request.GET:
+        suggestion = suggestion_for(lead, request.GET["suggestion"])
+    kind, initial = _starting_point(request, question, suggestion)
+    data, files = request.POST or None, request.FILES or None
+    form = EVALUATOR_FORMS[kind](lead, question, data, files, initial=initial)
+    if form.is_valid():
+        try:
+            return go(request, "judge", form.add(suggestion).pk)
+        except BadInput as error:
+            form.add_error(None, str(error))
+    context = {
+        "question": question,
+        "form": form,
+        "kind": kind,
+        "kinds": [Kind(each) for each in EVALUATOR_FORMS],
+        "is_next_version": suggestion or "from" in request.GET,
+        "checks": CHECKS.values(),
+        "templates": TEMPLATES,
+        "has_model": usable_default_model() is not None,
+        "open_labels": build_examples(lead, question),
+        "suggestion": suggestion,
+    }
+    if suggestion:
+        before = suggestion.follows.config
+        context["differences"] = differences(before, before | {"prompt": suggestion.prompt})
+    return render(request, "calibration/new_version.html", context)
+
+
+def _starting_point(
+    request: ProjectRequest, question: Question, suggestion: Suggestion | None
+) -> tuple[str, dict[str, Any]]:
+    lead, wish = request.member, request.GET
+    if suggestion or "from" in wish:
+        earlier = suggestion.follows if suggestion else version_for(lead, wish["from"])
+        refuse_commands(definition_of(earlier))
+        proposed = {"prompt": suggestion.prompt} if suggestion else {}
+        return earlier.kind, earlier.config | proposed | {"name": earlier.evaluator.name}
+    kind = wish["kind"] if wish.get("kind") in EVALUATOR_FORMS else Kind.JUDGE
+    if kind != Kind.JUDGE:
+        return kind, {"name": wish.get("check"), "check": wish.get("check")}
+    initial: dict[str, Any] = {"model": usable_default_model()}
+    if template := TEMPLATES.get(wish.get("template", "")):
+        initial |= {"name": wish["template"], "prompt": template.prompt, "scope": template.scope}
+    else:
+        initial["prompt"] = draft_prompt(question, build_examples(lead, question))
+    return kind, initial
+
+
+@require_POST
+def try_draft(request: ProjectRequest, question_id: int) -> HttpResponse:
+    """Answers with a part of the page, refusals too, so that the draft is never navigated from."""
+    lead, trace_id = request.member, request.POST.get("trace", "")
+    question = question_for(lead, question_id)
+    form_class = EVALUATOR_FORMS.get(request.POST.get("kind", ""))
+    if not (form_class and issubclass(form_class, DefinitionForm)):
+        raise BadInput("Only a judge, a check or a pipeline can be tried.")
+    form = form_class(lead, question, request.POST)
+    del form.fields["name"]
+    try:
+        cleaned(form)
+        if "preview" in request.POST:
+            trace = trials.open_label(lead, question, trace_id).label.trace
+            requests = list(form.definition().requests(trace.record))
+            return render(request, "calibration/_sent.html", {"requests": requests})
+        job = trials.start_trial(lead, question, form.definition(), trace_id)
+    except FirstfaultError as error:
+        return render(request, "calibration/_trial.html", {"problem": error})
+    return trial(request, job.pk)
+
+
+def trial(request: ProjectRequest, job_id: int) -> HttpResponse:
+    job = trials.trial_for(request.member, job_id)
+    context = {"job": job, "label": job.params["label"], "finding": job.result.get("finding")}
+    return render(request, "calibration/_trial.html", context)
