@@ -48,3 +48,19 @@ def test_a_pattern_that_would_run_for_ever_is_an_error(name, option, monkeypatch
 def test_a_pattern_that_cannot_be_used_is_refused_by_name(pattern):
     with pytest.raises(BadInput, match='option "mentions"'):
         run("mentions_expected", "a", mentions=[pattern])
+
+
+@pytest.mark.parametrize(
+    ("options", "outcome"),
+    [
+        ({"pattern": r"T-\d+"}, "PASS"),
+        ({"pattern": "sorry"}, "FAIL"),
+        ({"pattern": "sorry", "ignore_case": True}, "PASS"),
+        ({"pattern": "Sorry", "fail_if_found": True}, "FAIL"),
+        ({"pattern": "refund", "fail_if_found": True}, "PASS"),
+        ({"pattern": "(a|aa)+$"}, "ERROR"),
+    ],
+)
+def test_a_pattern_can_be_required_or_forbidden(options, outcome):
+    trace = TraceRecord(output=f"Sorry about T-9. {'a' * 80}!")
+    assert CHECKS["matches_pattern"].run(trace, options).outcome == outcome

@@ -1,0 +1,85 @@
+from decimal import Decimal
+
+import pytest
+
+from calibration.forecast import forecast
+from calibration.models import Pile
+from calibration.runs import start_calibration
+from core.errors import BadInput
+from core.jobs.control import resume_job
+from core.llm.config import Price, save_price
+from core.models import ModelCall
+from tests.judging import MODEL, build_pile_of, judge_of, knowing, measure
+from tests.team import draft, finish, signed_in
+
+
+@pytest.fixture
+def judge(owner, question, provider):
+    """Each of its calls costs one cent."""
+    provider.script = knowing
+    save_price(owner.user, MODEL, Price(input=Decimal(100), output=Decimal(0)))
+    return judge_of(owner, question)
+
+
+def test_the_page_says_what_goes_where_and_what_it_costs_before_any_call(lead, judge, provider):
+    page = signed_in(lead).get(f"/p/drafts/judges/{judge.pk}").text
+
+    assert f"to the server at 127.0.0.1:{provider.server_port} (scripted)" in page
+    assert "40 model calls, about $" in page
+    assert "80 model calls, about $" in page
+    assert provider.calls == []
+
+
+def test_a_command_forecasts_on_standard_error_and_reports_what_it_spent(cli, judge):
+    first = cli("calibrate", "judge", "--pile", "build")
+    again = cli("calibrate", "judge", "--pile", "build", "--json")
+
+    assert "40 model calls, about $" in first.stderr
+    assert "4,000 tokens in, 800 out, $0.40" in first.stdout
+    assert (again["calls"], again["cost"]["dollars"]) == ({"made": 0, "cached": 40}, 0)
+
+
+def test_a_new_version_with_the_same_prompt_needs_no_call(lead, question, judge, provider):
+    measure(lead, judge)
+    twin = judge_of(lead, question)
+
+    assert str(forecast(lead, twin, Pile.BUILD)) == "No model calls are needed."
+    assert (measure(lead, twin).calls_cached, len(provider.calls)) == (40, 40)
+
+
+def test_a_cap_stops_a_run_below_it_and_going_on_repeats_no_call(lead, judge, provider):
+    job = finish(start_calibration(lead, judge, Pile.BUILD, max_cost=Decimal("0.30")))
+
+    assert "spending cap of $0.30 is reached" in job.message
+    assert 20 <= len(provider.calls) <= 30
+    assert not judge.measurements.exists()
+
+    resume_job(lead, job.pk)
+    assert finish(job).state == "done"
+    assert (len(provider.calls), judge.measurements.get().cost) == (40, Decimal("0.40"))
+
+
+def test_a_capped_command_ends_as_unfinished(cli, judge):
+    stopped = cli("calibrate", "judge", "--max-cost", "0.01", status=3)
+
+    assert "higher cap" in stopped.stderr
+    assert not ModelCall.objects.exists()
+
+
+def test_an_unpriced_model_runs_but_cannot_be_capped(lead, question, provider):
+    provider.script = knowing
+    unpriced = judge_of(lead, question)
+
+    with pytest.raises(BadInput, match="no known price"):
+        start_calibration(lead, unpriced, Pile.BUILD, max_cost=Decimal(1))
+    assert forecast(lead, unpriced, Pile.BUILD).cost == "40 model calls, cost unknown."
+    assert measure(lead, unpriced).cost is None
+
+
+def test_two_traces_with_one_prompt_are_forecast_and_paid_as_one(lead, provider):
+    provider.script = knowing
+    version = judge_of(lead, build_pile_of(lead, [draft(1), draft(1, id="copy")]))
+
+    assert forecast(lead, version, Pile.BUILD).estimate.calls == 1
+    run = measure(lead, version)
+    assert (run.calls_made, run.calls_cached) == (1, 1)
