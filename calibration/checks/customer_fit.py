@@ -15,6 +15,7 @@ from calibration.checks.amounts import (
     not_in_passage,
     passage_names,
 )
+from calibration.checks.arithmetic import Operand, follows
 from calibration.checks.check import check, failed, not_applicable, passed
 from calibration.checks.periods import periods
 from calibration.checks.plans import Plans
@@ -72,12 +73,22 @@ def number_fits_customer(trace: TraceRecord, options: FitOptions) -> Finding:
 
     sources = _Sources(trace, options, cited)
     repeated = {_key(number) for number in find_numbers(trace.question)}
+    known, doubtful = [], []
     for claim, amount, terms, counts in _statements(answer, sources.plans):
-        if not (
-            _key(amount) in repeated or sources.support(amount, terms, claim.positions, counts)
-        ):
+        operand = Operand(*_key(amount), terms.period)
+        if _key(amount) in repeated or sources.support(amount, terms, claim.positions, counts):
+            known.append(operand)
+        elif sources.state(amount):  # on other terms, which no lucky sum makes up for
             return sources.objection(claim, amount, terms)
-    return passed("Every amount fits this customer, or is repeated from their message.")
+        else:
+            doubtful.append((claim, amount, terms, counts, operand))
+
+    asked = [count for sentence in sentences(trace.question) for count in _counts(sentence)]
+    for claim, amount, terms, counts, operand in doubtful:
+        if not follows(operand, known, counts + asked[:_MOST_COUNTS]):
+            return sources.objection(claim, amount, terms)
+        known.append(operand)
+    return passed("Every amount fits this customer, follows from those that do, or is their own.")
 
 
 def _statements(
@@ -130,6 +141,9 @@ class _Sources:
             if self._give(value / count, kind, factor_terms, self._cited):
                 return True
         return False
+
+    def state(self, amount: Number) -> bool:
+        return _key(amount) in self._stated
 
     def objection(self, claim: Claim, amount: Number, terms: Terms) -> Finding:
         for stated, positions in self._stated.get(_key(amount), {}).items():

@@ -163,3 +163,24 @@ def test_days_do_not_support_euros():
 def test_the_critique_says_what_is_wrong(answer, extra, critique):
     finding = run(f"Hello. {answer} Goodbye.", **extra)
     assert (finding.outcome, finding.critique, finding.quote) == ("FAIL", critique, answer)
+
+
+@pytest.mark.parametrize(
+    ("answer", "outcome"),
+    [
+        ("A seat is 45 € and SMS 9 € [1], so 54 € in all.", "PASS"),
+        ("You pay 144 €: 135 € for three seats and 9 € for SMS [1].", "PASS"),
+        ("Pro is 45 € and Starter 39 € [1]. You would save 6 €.", "PASS"),
+        ("A seat is 45 € [1]. Less 15% that is 38.25 €.", "PASS"),
+        ("A seat is 45 € a month [1], or 540 € a year.", "PASS"),
+        ("A seat is 45 € [1]. Your team comes to 315 €.", "PASS"),
+        ("A seat is 45 € and SMS 9 € [1], so 55 € in all.", "FAIL"),
+        ("A seat is 45 € a month and SMS 9 € a month [1], so 54 € a year.", "FAIL"),
+        ("A seat is 39 € and SMS 9 € [1], so 48 € in all.", "FAIL"),
+        ("A seat is 45 € [1]. Less 20% that is 36 €.", "FAIL"),
+        ("In all it is 54 € [1].", "FAIL"),
+    ],
+)
+def test_arithmetic_on_the_answers_own_fitting_amounts_is_followed(answer, outcome):
+    passage = "Starter: 39 € a month. Pro: 45 € a month. SMS is 9 € a month. Charities get 15% off."
+    assert run(answer, passage, question="We are 7 people.").outcome == outcome
