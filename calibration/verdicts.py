@@ -24,12 +24,22 @@ def asker(project: Project, job: Job | None) -> Ask:
 def evaluate(version_id: int, definition: Definition, trace_ids: Sequence[int], job: Job) -> None:
     """Store a verdict for each trace. One that is already there stays as it is."""
     verdicts = []
-    for trace in (
-        Trace.objects.filter(pk__in=trace_ids).select_related("body").only("body__content")
-    ):
-        found = vars(definition.find(trace.record, asker(job.project, job)))
-        values = found | {"quote": found["quote"] or ""}
-        verdicts.append(Verdict(version_id=version_id, trace_id=trace.pk, **values))
+    traces = Trace.objects.filter(pk__in=trace_ids).select_related("body")
+    for trace in traces.only("body__content"):
+        found = definition.find(trace.record, asker(job.project, job))
+        verdicts.append(
+            Verdict(
+                version_id=version_id,
+                trace_id=trace.pk,
+                outcome=found.outcome,
+                critique=found.critique,
+                quote=found.quote or "",
+                quote_is_invented=found.quote_is_invented,
+                in_scope=found.in_scope,
+                parts=found.parts,
+                call_id=found.call_id,
+            )
+        )
     Verdict.objects.bulk_create(verdicts, ignore_conflicts=True)
 
 

@@ -104,13 +104,9 @@ def _lease_next(job: Job) -> Step | None:
     with connection.cursor() as cursor:
         cursor.execute(_LEASE_NEXT.format(skip=skip), values)
         leased = cursor.fetchall()
-    return next(
-        (
-            Step(pk=pk, job=job, attempts=attempts, payload=json.loads(payload or "null"))
-            for pk, attempts, payload in leased
-        ),
-        None,
-    )
+    for pk, attempts, payload in leased:
+        return Step(pk=pk, job=job, attempts=attempts, payload=json.loads(payload or "null"))
+    return None
 
 
 def _run(step: Step) -> None:
