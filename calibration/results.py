@@ -7,6 +7,7 @@ from typing import Any
 from django.db.models import QuerySet
 
 from calibration.models import LabelRevision, Measurement, Pile, Reveal, Verdict
+from calibration.parts import part_scores
 from calibration.score import Score, cell_of
 from core.errors import BadInput, Forbidden
 from core.lookup import one
@@ -37,6 +38,7 @@ class Comparison:
             "verdict": self.verdict.outcome,
             "critique": self.verdict.critique,
             "quote": self.verdict.quote or None,
+            "quote_is_invented": self.verdict.quote_is_invented,
         }
 
 
@@ -61,6 +63,12 @@ class Result:
             **self.score.as_json(),
             "gate": self.gate.as_json(),
             "calls": {"made": run.calls_made, "cached": run.calls_cached},
+            "cost": {
+                "dollars": None if run.cost is None else float(run.cost),
+                "input_tokens": run.input_tokens,
+                "output_tokens": run.output_tokens,
+            },
+            "parts": {name: score.as_json() for name, score in part_scores(run).items()},
             "left_out": run.left_out,
             "versions_tried": self.versions_tried,
             "optimistic": self.optimistic,

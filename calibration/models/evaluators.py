@@ -2,6 +2,7 @@ from django.db import models
 
 from calibration.models.labels import LabelRevision, Pile, Question, Wording
 from calibration.outcome import Outcome
+from core.llm.prices import dollars
 from core.models import Member, ModelCall, Project
 from core.models.fields import FreeText
 from traces.models import Trace
@@ -97,6 +98,15 @@ class Measurement(models.Model):
     cost = models.DecimalField(max_digits=14, decimal_places=8, null=True, default=0)
     run_by = models.ForeignKey(Member, models.RESTRICT, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
+
+    @property
+    def spending(self) -> str:
+        """In words; empty where no model was involved."""
+        calls = f"Model calls: {self.calls_made:,} made, {self.calls_cached:,} read back."
+        if not self.calls_made:
+            return calls if self.calls_cached else ""
+        tokens = f"{self.input_tokens:,} tokens in, {self.output_tokens:,} out"
+        return f"{calls} {tokens}, {'cost unknown' if self.cost is None else dollars(self.cost)}."
 
 
 class Reveal(models.Model):

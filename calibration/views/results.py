@@ -5,6 +5,7 @@ from django.views.decorators.http import require_POST
 
 from calibration import explain, results
 from calibration.models import Pile
+from calibration.parts import part_scores
 from core.web import ProjectRequest, go
 from traces.display.card import draw_trace
 
@@ -15,6 +16,7 @@ def measurement(request: ProjectRequest, measurement_id: int) -> HttpResponse:
     context = {
         "run": run,
         "score": result.score,
+        "parts": part_scores(run),
         "gate": result.gate,
         "standing": explain.standing(result.gate),
         "evidence": explain.evidence(result.gate),

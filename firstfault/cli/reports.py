@@ -1,6 +1,7 @@
 """Results as text for a terminal."""
 
 from calibration import explain
+from calibration.parts import part_scores
 from calibration.results import Comparison, Result
 from calibration.score import Score
 from core.text import counted
@@ -44,8 +45,11 @@ def result_report(result: Result) -> str:
         "",
         *(f"  {line}" for line in explain.evidence(result.gate) + explain.caveats(result)),
     ]
-    if run.calls_made or run.calls_cached:
-        lines.append(f"  Model calls: {run.calls_made} made, {run.calls_cached} read back.")
+    if run.spending:
+        lines.append(f"  {run.spending}")
+    if parts := part_scores(run):
+        lines += ["", "Each part, on the traces that reached it:"]
+        lines += [f"  {name}: TPR {part.tpr}; TNR {part.tnr}" for name, part in parts.items()]
     return "\n".join(lines)
 
 
@@ -61,7 +65,10 @@ def disagreement_report(each: Comparison) -> str:
         f"  Labelled {each.label.verdict}. {each.label.reason}".rstrip(),
         f"  Judged {each.verdict.outcome}. {each.verdict.critique}".rstrip(),
     ]
-    return "\n".join(lines + ([f'  Quote: "{each.verdict.quote}"'] if each.verdict.quote else []))
+    if each.verdict.quote:
+        flag = " (not in the trace)" if each.verdict.quote_is_invented else ""
+        lines.append(f'  Quote{flag}: "{each.verdict.quote}"')
+    return "\n".join(lines)
 
 
 def _one_line(text: str) -> str:
