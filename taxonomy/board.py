@@ -18,6 +18,7 @@ from taxonomy.modes import modes_of, placements_in, sortable_notes
 class Card(NamedTuple):
     id: int
     text: str
+    quote: str | None  # the words of the trace that the note is pinned to
     trace: int
     trace_name: str
     author: str
@@ -71,8 +72,16 @@ class Board:
 
 
 def board_of(lead: Member) -> Board:
-    columns = "pk", "text", "trace", "trace__external_id", "author__name", "author__is_model"
-    cards = [Card(*row) for row in sortable_notes(lead).values_list(*columns)]
+    notes = sortable_notes(lead).values_list(
+        "pk",
+        "text",
+        "pin__quote",
+        "trace",
+        "trace__external_id",
+        "author__name",
+        "author__is_model",
+    )
+    cards = [Card(*row) for row in notes]
     shown = {card.id for card in cards}
     rows = placements_in(lead).values_list("note", "mode__number", "suggested_by")
     placed = {note: number for note, number, _ in rows if note in shown}

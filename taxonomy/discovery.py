@@ -45,10 +45,11 @@ class Discovery:
         rate = self.saturation.chance_of_new
         if not self.tally.is_fair or self.tally.unsorted.hits or not rate.total:
             return ""
+        once = counted(rate.hits, "mode") if rate.hits else "no mode"
         return (
             f"The chance that the next failing trace shows a new mode is about {rate.value:.0%}, "
-            f"and could be up to {rate.high:.0%}: {counted(rate.hits, 'mode')} turned up only "
-            f"once in {counted(rate.total, 'failing trace')}."
+            f"and could be up to {rate.high:.0%}: {once} turned up only once "
+            f"in {counted(rate.total, 'failing trace')}."
         )
 
     def lines(self) -> dict[str, str]:

@@ -5,6 +5,7 @@ const POLL_MS = 5000;
 
 export class Store {
   inFlight = new Map(); // a note's id, and the move that is taking it somewhere
+  lastUsed; // the number of the mode that the last move went to
   #queue = Promise.resolve();
   #waiting = 0;
   #sent = 0;
@@ -37,11 +38,19 @@ export class Store {
           this.placed[id] = answer.to;
           delete this.suggestedBy[id];
         }
+        this.lastUsed = answer.to;
         this.undo = answer.undo;
         return answer.undo?.summary;
       } finally {
         for (const id of ids) if (this.inFlight.get(id) === target) this.inFlight.delete(id);
       }
+    });
+  }
+
+  rename({ number, name }, to) {
+    return this.#edit(async () => {
+      this.undo = (await this.ask(`FM-${number}`, { name: to, seen_name: name })).undo;
+      return this.undo?.summary;
     });
   }
 

@@ -3,8 +3,11 @@
 import { Store } from "./board-store.js";
 import { byId, counted, drawModes, drawNotes, flash } from "./board-view.js";
 
-// A mode keeps its key while the page is open, so that fingers can learn it.
-const MODE_KEYS = [..."123456789abcdefghilopqrsuvwxy"];
+// FM-3 gets the key 3, and a mode keeps its key while the page is open: fingers can learn them.
+const MODE_KEYS = [..."123456789abcdefghilopqsuvwxy"];
+// Once a person may have read the chips, newer suggestions no longer change what Enter does.
+const READ_MS = 250;
+const PROBLEM_MS = 5000;
 const DRAWN_AHEAD = 60;
 const UNSORTED = { number: null, name: "Unsorted", definition: "" };
 
@@ -16,12 +19,15 @@ let source = null; // the mode whose notes are shown
 let shown = []; // those notes, filtered and in order
 let current; // the one under the cursor
 let offered = []; // the modes on its chips
+let offeredAt = { ids: "", time: 0 };
 let ranks; // set by "more like this"
 let drawn = DRAWN_AHEAD;
+let renaming; // the mode whose name is in the name field
+let problemAt = 0;
 let aim = -1; // which of the modes that match a typed name Enter would take
 
 const modeOf = (number) => store.modes.find((mode) => mode.number === number);
-const typedName = () => byId("name").value.trim().replace(/\s+/g, " ");
+const typedName = () => (renaming ? "" : byId("name").value.trim().replace(/\s+/g, " "));
 const chosen = () => (selected.size ? [...selected] : current ? [current.id] : []);
 const has = (text, typed) => typed.toLowerCase().split(/\s+/).every((word) => text.toLowerCase().includes(word));
 
@@ -36,13 +42,9 @@ function aimedMode() {
 }
 
 function update({ isPoll = false, summary } = {}) {
-  if (source !== null && !modeOf(source)) return show(null);
-  for (const number of keys.keys()) if (number !== null && !modeOf(number)) keys.delete(number);
-  for (const { number } of store.modes) {
-    if (!keys.has(number)) keys.set(number, MODE_KEYS.find((key) => ![...keys.values()].includes(key)));
-  }
-
-  const [before, previous] = [shown, current];
+  if (source !== null && !modeOf(source)) return show(null); // merged or discarded meanwhile
+  assignKeys();
+  const before = shown;
   const filter = byId("filter").value;
   shown = store.notes.filter((note) => store.placeOf(note.id) === source && has(note.text, filter));
   if (ranks) shown.sort((a, b) => (ranks.get(a.id) ?? ranks.size) - (ranks.get(b.id) ?? ranks.size));
@@ -51,11 +53,21 @@ function update({ isPoll = false, summary } = {}) {
   const next = current && before.slice(before.indexOf(current)).find((note) => visible.has(note.id));
   current = next ? visible.get(next.id) : shown[0];
 
-  // Somebody else's work must not change what Enter does under this person's finger.
-  if (!isPoll || current?.id !== previous?.id) offered = likeliestFor(chosen());
+  const ids = `${source} ${chosen()}`;
+  if (ids !== offeredAt.ids) offeredAt = { ids, time: performance.now() };
+  offered = offered.filter(modeOf);
+  if (!offered.length || performance.now() - offeredAt.time < READ_MS) offered = likeliestFor(chosen());
   if (summary !== undefined) byId("said").textContent = summary;
   draw();
   if (!isPoll) byId(`note-${current?.id}`)?.scrollIntoView({ block: "nearest" });
+}
+
+function assignKeys() {
+  for (const number of keys.keys()) if (number !== null && !modeOf(number)) keys.delete(number);
+  for (const { number } of store.modes.filter((mode) => !keys.has(mode.number))) {
+    const free = MODE_KEYS.filter((key) => ![...keys.values()].includes(key));
+    keys.set(number, free.find((key) => key === String(number)) ?? free[0]);
+  }
 }
 
 function likeliestFor(ids) {
@@ -68,7 +80,7 @@ function likeliestFor(ids) {
 }
 
 function chips() {
-  const modes = offered.filter(modeOf).map((to, rank) => ({
+  const modes = offered.map((to, rank) => ({
     to,
     keys: [rank === 0 && "Enter", keys.get(to)].filter(Boolean),
     label: to === source ? "Keep it here" : modeOf(to).name,
@@ -80,6 +92,7 @@ function about(note) {
   const likeliest = note !== current && source === null && modeOf(store.likeliest[note.id]?.[0]);
   const suggestedBy = source !== null && store.suggestedBy[note.id];
   return [
+    note.quote && `“${note.quote}”`,
     note.trace_name,
     note.by_model ? `${note.author} (model)` : note.author,
     likeliest && `likeliest: ${likeliest.name}`,
@@ -117,7 +130,8 @@ function draw() {
   byId("done").hidden = source !== null || sizes.has(null) || store.isSaving;
   byId("undo").title = store.undo?.summary ?? "";
   byId("naming-hint").textContent =
-    aimed ? `Enter moves ${notes} to ${aimed.name}.`
+    renaming ? `Enter renames FM-${renaming.number}.`
+    : aimed ? `Enter moves ${notes} to ${aimed.name}.`
     : typed ? `Enter creates this mode with ${notes}.${matchingModes().length ? " ↓ picks one below." : ""}`
     : store.modes.length ? "" : "What went wrong in the first note? Name it, and the board starts to suggest.";
   const banner = [
@@ -142,6 +156,11 @@ async function drawTrace(id) {
 
 function complain(message) {
   Object.assign(byId("problem"), { textContent: message, hidden: false });
+  problemAt = performance.now();
+}
+
+function clearName() {
+  [byId("name").value, aim, renaming] = ["", -1, undefined];
 }
 
 function show(number) {
@@ -161,7 +180,7 @@ function move(target, ids = chosen()) {
   }
   store.move(ids, source, target);
   if (ranks && ids.length > 1) [ranks, current] = []; // the likes are dealt with: back to the top
-  byId("problem").hidden = true;
+  if (performance.now() - problemAt > PROBLEM_MS) byId("problem").hidden = true;
   update({ summary: "Saving…" });
   flash(target.to);
 }
@@ -190,6 +209,15 @@ const actions = {
     else if (source === null && current) actions.name();
   },
   name: () => byId("name").focus(),
+  rename() {
+    // While sorting, it is the mode that was just used whose name turns out too narrow.
+    renaming = modeOf(source ?? store.lastUsed);
+    if (!renaming) return;
+    byId("name").value = renaming.name;
+    byId("name").focus();
+    byId("name").select();
+    draw();
+  },
   filter: () => byId("filter").focus(),
   help: () => byId("help").togglePopover(),
   select() {
@@ -232,7 +260,10 @@ const actions = {
 const KEYS = {
   Enter: actions.accept,
   " ": actions.select,
-  Escape: actions.reset,
+  Escape() {
+    byId("problem").hidden = true;
+    actions.reset();
+  },
   ArrowDown: (event) => step(1, event.shiftKey),
   ArrowUp: (event) => step(-1, event.shiftKey),
   ArrowRight: () => showNeighbour(1),
@@ -243,6 +274,7 @@ const KEYS = {
   k: () => step(-1),
   m: actions.alike,
   n: actions.name,
+  r: actions.rename,
   t: actions.trace,
   z: actions.undo,
   "/": actions.filter,
@@ -277,9 +309,11 @@ function onKeyInField(event) {
   const isName = event.target === byId("name");
   const by = { ArrowDown: 1, ArrowUp: -1 }[event.key];
   if (isName && by) {
+    if (renaming) return;
     aim = Math.max(-1, Math.min(matchingModes().length - 1, aim + by));
   } else if (event.key === "Escape" || (!isName && (by || event.key === "Enter"))) {
-    if (event.key === "Escape") [event.target.value, aim] = ["", -1];
+    if (isName) clearName();
+    else if (event.key === "Escape") event.target.value = "";
     byId("notes").focus();
   } else return;
   event.preventDefault();
@@ -289,7 +323,8 @@ function onKeyInField(event) {
 function onName(event) {
   event.preventDefault();
   const [mode, name] = [aimedMode(), typedName()];
-  [byId("name").value, aim] = ["", -1];
+  if (renaming) store.rename(renaming, byId("name").value);
+  clearName();
   byId("notes").focus();
   if (mode || name) move(mode ? { to: mode.number } : { name });
   draw();
@@ -306,7 +341,7 @@ function onClick(event) {
   byId("notes").focus({ preventScroll: true });
   if (action) return actions[action.dataset.action]();
   if (to) {
-    [byId("name").value, aim] = ["", -1];
+    clearName();
     return target.closest("a") ? show(targetOf(to)) : move({ to: targetOf(to) });
   }
   if (event.shiftKey) {
@@ -350,6 +385,11 @@ function start() {
   byId("naming").addEventListener("submit", onName);
   byId("name").addEventListener("input", () => {
     aim = -1;
+    draw();
+  });
+  byId("name").addEventListener("blur", () => {
+    if (!renaming) return;
+    clearName();
     draw();
   });
   byId("filter").addEventListener("input", () => {

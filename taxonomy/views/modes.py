@@ -3,14 +3,15 @@
 from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.http import HttpResponse
+from django.http import HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_POST
 
 from core.forms import Form, TextField
 from core.models import Role
-from core.web import ProjectRequest, cleaned, go
+from core.web import ProjectRequest, cleaned, go, wants_json
 from taxonomy import changes, modes
+from taxonomy.board import undo_state
 from taxonomy.counts import tally
 from taxonomy.models import Mode
 
@@ -28,6 +29,8 @@ def mode(request: ProjectRequest, number: int) -> HttpResponse:
         values = {field: sent[field] for field in Mode.EDITABLE if field in sent}
         seen = {field: sent.get(f"seen_{field}", "") for field in values}
         modes.edit_mode(lead, number, values, seen)
+        if wants_json(request):
+            return JsonResponse({"undo": undo_state(lead)})
         messages.success(request, "Saved.")
         return go(request, "mode", number)
     mode = modes.heir_of(lead, number)
