@@ -1,5 +1,6 @@
 """Get Django and the database ready, for any command."""
 
+import gc
 import os
 from functools import cache
 
@@ -13,6 +14,7 @@ def prepare() -> None:
         # Never the shell's own setting: in an engineer's shell it names their product.
         os.environ["DJANGO_SETTINGS_MODULE"] = "firstfault.settings"
         django.setup()
+        gc.freeze()  # what is loaded by now stays, and need not be walked during each import
     _migrate()
 
 

@@ -25,6 +25,9 @@ BATCH_ROWS = 500
 BATCH_CHARACTERS = 4_000_000
 ABANDONED_AFTER = timedelta(hours=1)
 
+# Each id's digest and place. All that an import holds on to: some 300 bytes a trace.
+Seen = dict[str, tuple[str, Place]]
+
 
 def import_traces(
     lead: Member,
@@ -42,12 +45,13 @@ def import_traces(
         remove_hidden(abandoned)
 
     report = ImportReport("trace")
+    seen: Seen = {}
     at_start = edition_of(lead.project_id)
     origin = Import.objects.create(project=lead.project, imported_by=lead, name=name)
     earlier: list[int] = []
     try:
-        for batch in _in_batches(_distinct(rows, report)):
-            new = _not_yet_stored(lead, batch, report)
+        for batch in _in_batches(rows, report):
+            new = _not_yet_stored(lead, _distinct(batch, seen, report), report)
             if new and not dry_run and (skip_bad or not report.rejected):
                 earlier += _write_earlier(lead, origin, new)
                 write_hidden(origin, new)
@@ -67,37 +71,41 @@ def import_traces(
     return report
 
 
-def _distinct(
+def _in_batches(
     rows: Iterable[TraceRow | BadRow], report: ImportReport
-) -> Iterator[tuple[TraceRow, str]]:
-    """Each trace once, with its digest and an id."""
-    seen: dict[str, tuple[str, Place]] = {}
+) -> Iterator[list[TraceRow]]:
+    """The good rows. Each has an id by the time the next is asked for."""
+    batch: list[TraceRow] = []
+    characters = 0
     for row in rows:
         if isinstance(row, BadRow):
             report.rejected.append(row)
             continue
-        digest = digest_of(row.record)
-        row.record.id = row.record.id or digest[:16]
-        if row.record.id not in seen:
-            seen[row.record.id] = digest, row.place
-            yield row, digest
-        elif seen[row.record.id][0] == digest:
-            report.unchanged += 1
-        else:
-            reason = f'the id "{row.record.id}" names another trace at {seen[row.record.id][1]}'
-            report.rejected.append(BadRow(row.place, reason))
-
-
-def _in_batches(rows: Iterable[tuple[TraceRow, str]]) -> Iterator[list[tuple[TraceRow, str]]]:
-    batch: list[tuple[TraceRow, str]] = []
-    characters = 0
-    for row, digest in rows:
-        batch.append((row, digest))
+        row.record.id = row.record.id or digest_of(row.record)[:16]
+        batch.append(row)
         characters += len(row.raw)
         if len(batch) == BATCH_ROWS or characters > BATCH_CHARACTERS:
             yield batch
             batch, characters = [], 0
     yield batch
+
+
+def _distinct(
+    batch: list[TraceRow], seen: Seen, report: ImportReport
+) -> list[tuple[TraceRow, str]]:
+    """Those not seen before in this import, each with its digest."""
+    distinct = []
+    for row in batch:
+        name, digest = row.record.id, digest_of(row.record)
+        if name not in seen:
+            seen[name] = digest, row.place
+            distinct.append((row, digest))
+        elif seen[name][0] == digest:
+            report.unchanged += 1
+        else:
+            reason = f'the id "{name}" names another trace at {seen[name][1]}'
+            report.rejected.append(BadRow(row.place, reason))
+    return distinct
 
 
 def _not_yet_stored(
