@@ -1,5 +1,6 @@
 """The trace list in a large project: whole pages, with their counts and menus."""
 
+from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING
 
 from benchmarks.harness import (
@@ -11,6 +12,7 @@ from benchmarks.harness import (
     signed_in,
     size_flag,
 )
+from benchmarks.importing import keep_saving_notes
 from benchmarks.invented import vocabulary
 
 if TYPE_CHECKING:
@@ -53,8 +55,14 @@ def note_some(lead: "Member") -> None:
 def fill_index(lead: "Member") -> None:
     from traces.indexing import index_some
 
-    while index_some(lead.project):
-        pass
+    def fill() -> None:
+        while index_some(lead.project):
+            pass
+
+    with ThreadPoolExecutor() as pool:  # as on a laptop, where the worker is in the server
+        filling = pool.submit(fill)
+        keep_saving_notes(lead, "indexing", lambda: not filling.done())
+        filling.result()
 
 
 def measure(lead: "Member", size: int) -> None:

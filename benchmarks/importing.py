@@ -7,6 +7,7 @@ import statistics
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -22,6 +23,7 @@ from benchmarks.harness import (
     size_flag,
     write_traces,
 )
+from benchmarks.workbooks import write_workbook
 
 if TYPE_CHECKING:
     from core.models import Member
@@ -71,7 +73,7 @@ def start_import(path: Path, project: str) -> subprocess.Popen[bytes]:
 
 def memory(folder: Path, size: int) -> None:
     for format in ("jsonl", "csv", "xlsx"):
-        path = write_traces(folder / f"memory.{format}", size)
+        path = (write_workbook if format == "xlsx" else write_traces)(folder / f"m.{format}", size)
         started = time.perf_counter()
         _, status, usage = os.wait4(start_import(path, f"{format}-{size}").pid, 0)
         assert status == 0
@@ -84,20 +86,26 @@ def memory(folder: Path, size: int) -> None:
 
 def notes_meanwhile(folder: Path, size: int) -> "Member":
     """Another process imports into the project, publishing included. Returns its owner."""
-    from annotate.notes import save_note
     from traces.store import traces_of
 
     lead = filled_project(1, "busy")
-    trace, waits = traces_of(lead).get(), []
     process = start_import(write_traces(folder / "large.jsonl", size, start=1), "busy")
-    while process.poll() is None:
+    keep_saving_notes(lead, f"an import of {size:,}", lambda: process.poll() is None)
+    assert traces_of(lead).count() == size + 1
+    return lead
+
+
+def keep_saving_notes(lead: "Member", during: str, goes_on: Callable[[], bool]) -> None:
+    from annotate.notes import save_note
+    from traces.store import traces_of
+
+    trace, waits = traces_of(lead).latest("pk"), []
+    while goes_on():
         waits.append(seconds(lambda: save_note(lead, trace, f"{len(waits)}", based_on=len(waits))))
         time.sleep(0.05)
-    assert traces_of(lead).count() == size + 1
-    name = f"Saving a note during an import of {size:,}"
+    name = f"Saving a note during {during}"
     report(f"{name}, median", 1000 * statistics.median(waits), "ms", at_most=100)
     report(f"{name}, slowest", 1000 * max(waits), "ms", at_most=2000)
-    return lead
 
 
 def add_thousands(folder: Path, lead: "Member", start: int) -> float:
@@ -109,12 +117,13 @@ def main() -> None:
     size = size_flag(100_000)
     with scratch_installation() as folder:
         when_empty = add_thousands(folder, new_project("empty"), start=0)
+        # A process's peak memory starts at its parent's, so these come while this one is small.
+        memory(folder, size // 10)
+        memory(folder, size)
         speed(write_traces(folder / "speed.jsonl", size // 10), size // 10)
         when_full = add_thousands(folder, notes_meanwhile(folder, size), start=size + 1)
         name = f"Adding 1,000 to {size:,}, against an empty project"
         report(name, when_full / when_empty, "times", at_most=1.5)
-        memory(folder, size // 10)
-        memory(folder, size)
 
 
 if __name__ == "__main__":

@@ -26,11 +26,13 @@ class Piece:
 
 def edit_distance(draft: str, sent: str) -> float:
     """The share of words that differ, from 0 to 1."""
-    spaced = (
-        _CHARACTER.sub(r" \g<0> ", without_markers(t[:MOST_CHARACTERS])) for t in (draft, sent)
-    )
-    before, after = (text.split()[:MOST_WORDS] for text in spaced)
-    return Indel.normalized_distance(before, after)
+    return Indel.normalized_distance(_words(draft), _words(sent))
+
+
+def _words(text: str) -> list[str]:
+    text = without_markers(text[:MOST_CHARACTERS])
+    spaced = text if text.isascii() else _CHARACTER.sub(lambda found: f" {found[0]} ", text)
+    return spaced.split()[:MOST_WORDS]
 
 
 def word_diff(draft: str, sent: str) -> list[Piece] | None:
@@ -53,7 +55,7 @@ def word_diff(draft: str, sent: str) -> list[Piece] | None:
 def without_markers(text: str) -> str:
     """Support strips citations before sending, and that is no repair."""
     parts, position = [], 0
-    for marker in find_markers(text):
+    for marker in find_markers(text) if "[" in text else ():
         parts.append(text[position : marker.start].rstrip(" "))
         position = marker.end
     return "".join([*parts, text[position:]])

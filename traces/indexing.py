@@ -57,7 +57,7 @@ def index_some(project: Project) -> bool:
 
 def _unindexed(project: Project) -> QuerySet[Import]:
     imports = Import.objects.filter(project=project, indexed_through__isnull=False)
-    return imports.order_by("pk")
+    return imports.exclude(published_at=None).order_by("pk")
 
 
 def _waiting(origin: Import) -> QuerySet[Trace]:

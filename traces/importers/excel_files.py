@@ -44,16 +44,16 @@ class SeveralSheets(BadInput):
 def read_excel(
     name: str, stream: IO[bytes], known_names: frozenset[str], sheet_name: str | None
 ) -> Entries:
-    import openpyxl
+    from traces.importers.workbooks import sheets_of
 
     # A workbook's table of contents is at its end, and the stream may be a pipe.
-    with tempfile.TemporaryFile() as copy:
+    with tempfile.TemporaryFile() as copy, tempfile.TemporaryFile() as scratch:
         shutil.copyfileobj(stream, copy)
         try:
             _check_archive(name, copy)
             with warnings.catch_warnings(action="ignore"):  # about styles, which are not read
-                book = openpyxl.load_workbook(copy, read_only=True, data_only=True)
-            if chosen := _choose_sheet(name, book.worksheets, known_names, sheet_name):
+                sheets = sheets_of(copy, scratch)
+            if chosen := _choose_sheet(name, sheets, known_names, sheet_name):
                 yield from table_entries(name, _rows(name, chosen[0]), chosen[1], known_names)
         except _DAMAGE as error:
             raise BadInput(
