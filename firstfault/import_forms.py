@@ -7,6 +7,7 @@ from django import forms
 
 from core.forms import Form, TextField
 from core.projects import MAX_NAME_LENGTH
+from core.text import storable
 from firstfault.file_imports import Plan
 from firstfault.importing import Extras
 from firstfault.models import Source
@@ -86,7 +87,7 @@ class PathsField(forms.MultipleChoiceField):
     widget = forms.CheckboxSelectMultiple
 
     def valid_value(self, value: str) -> bool:
-        return value.isprintable()  # whether a record has it shows once the file is read
+        return value == storable(value)  # whether a record has it shows once the file is read
 
 
 class PlanForm(Form):

@@ -25,7 +25,7 @@ from core.models import Job, Member, Role
 from core.text import storable
 from firstfault.file_imports import Plan, import_files, name_of, sorted_files
 from firstfault.models import Upload
-from traces.importers.alike import guess_contents
+from traces.importers.alike import Contents, guess_contents
 from traces.importers.inputs import Input
 
 ABANDONED_AFTER = timedelta(hours=1)
@@ -66,9 +66,18 @@ def inputs_of(upload: Upload) -> list[Input]:
 
 
 def change_plan(upload: Upload, plan: Plan) -> None:
+    if plan.contents == "traces" and plan.reading != Plan.from_json(upload.plan).reading:
+        # Before its encoding or sheet was settled, there was no telling what a file holds.
+        plan = replace(plan, contents=_guessed_anew(upload, plan))
     if plan.as_json() != upload.plan:
         upload.plan, upload.refusal = plan.as_json(), ""
         Upload.objects.filter(pk=upload.pk, job=None).update(plan=upload.plan, refusal="")
+
+
+def _guessed_anew(upload: Upload, plan: Plan) -> Contents:
+    first, before = inputs_of(upload)[0], Plan.from_json(upload.plan).reading
+    was_overruled = guess_contents(first, before) != "traces"
+    return "traces" if was_overruled else guess_contents(first, plan.reading)
 
 
 @transaction.atomic

@@ -178,7 +178,25 @@ def test_notes_are_recognised_and_take_the_same_options(lead):
 
     assert "Größe falsch" in visit.choose(to_trace_id="at:Vorgang", to_note="at:Notiz").text
     assert "1 note added" in visit.imports().text
-    assert "Import notes" in Visit(lead, {"n.csv": "trace_id,note\nd-1,Wrong\n"}).text
+    usual = Visit(lead, {"n.csv": "trace_id,note\nd-1,Größe\n".encode("cp1252")})
+    assert "Import notes" in usual.choose(encoding="cp1252").text
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"", "holds no records"),
+        (b"%PDF-1.7", "is a PDF"),
+        (b"\x1f\x8b\x08\x00", "cut off or damaged"),
+        (b"PK\x03\x04", "not an Excel workbook"),
+        (b'{"input": ', "line 1"),
+    ],
+)
+def test_a_file_that_cannot_be_read_is_named_before_and_after_trying(lead, content, message):
+    visit = Visit(lead, {"wrong.bin": content})
+
+    assert message in visit.text
+    assert message in visit.imports().text
 
 
 def test_labels_are_recognised_and_the_page_asks_for_their_question(lead):
