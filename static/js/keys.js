@@ -90,10 +90,10 @@ export class Keys {
   }
 
   #toggleFolds() {
-    const here = [...this.stage.querySelectorAll(".at details")];
-    const folds = here.length ? here : [...this.stage.querySelectorAll("details:not(.rest)")];
+    const at = this.stage.querySelector(".at");
+    const folds = [...(at ?? this.stage).querySelectorAll(at ? "details" : "details:not(.rest)")];
     const open = folds.some((fold) => !fold.open);
     for (const fold of folds) fold.open = open;
-    this.stage.querySelector(".at")?.scrollIntoView({ block: open ? "start" : "nearest" });
+    at?.scrollIntoView({ block: open ? "start" : "nearest" });
   }
 }

@@ -77,7 +77,9 @@ class Markup:
             parts.append(escape(text[position : mark.start]))
             if isinstance(mark, Number):
                 shown = escape(text[mark.start : mark.end])
-                parts.append(f'<span data-number="{_value(mark)}">{shown}</span>')
+                # A bare 1 or 2 turns up everywhere by chance, so it lights up only when asked.
+                kind = "" if mark.is_amount or mark.value >= 10 else 'class="slight" '
+                parts.append(f'<span {kind}data-number="{_value(mark)}">{shown}</span>')
             else:
                 parts += map(self._citation, mark.targets)
             position = mark.end

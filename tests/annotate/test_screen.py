@@ -1,0 +1,51 @@
+import pytest
+
+from annotate.notes import notes_of, save_note
+from tests.team import add_traces, draft, signed_in
+
+JSON = {"Accept": "application/json"}
+READ = "/p/drafts/read"
+
+
+def test_the_next_traces_leave_out_those_a_tab_holds(lead):
+    traces = add_traces(lead, map(draft, range(9)))
+    asked = {"held": [traces[0].pk, traces[2].pk, "x", "9" * 40], "count": 2}
+    answer = signed_in(lead).get(READ, asked, headers=JSON).json()
+    assert [card["name"] for card in answer["cards"]] == ["d-1", "d-3"]
+    assert answer["progress"]["total"] == 5
+
+
+def test_the_form_saves_without_the_script(lead):
+    first, _ = add_traces(lead, map(draft, range(2)))
+    sent = {"trace": first.pk, "revision": 0, "note": "NUL \x00 and\r\nCRLF"}
+    assert 'data-trace-id="d-1"' in signed_in(lead).post(READ, sent, follow=True).text
+    assert notes_of(lead).get().text == "NUL ␀ and\nCRLF"
+
+
+def test_nothing_that_would_steer_a_reader_is_on_the_screen_or_in_the_raw_record(lead, reviewer):
+    steering = {"verdict": "STEER", "metadata": {"review": {"comment": "STEER"}, "plan": "pro"}}
+    steered, clean = add_traces(lead, [draft(0) | steering, {"prompt": "Größe?", "answer": "L"}])
+    save_note(lead, steered, "STEER")
+    client = signed_in(reviewer)
+    assert "STEER" not in client.get(READ, {"trace": steered.pk}).text
+    raw = client.get(f"{READ}/raw/{steered.pk}").text
+    assert "STEER" not in raw
+    assert "without 2 fields" in raw
+    assert "&quot;prompt&quot;: &quot;Größe?&quot;" in client.get(f"{READ}/raw/{clean.pk}").text
+
+
+def test_labelling_offers_no_raw_record(lead, question):
+    add_traces(lead, [draft(0, id="d-new", sent="THE REPAIR")])
+    page = signed_in(lead).get(f"/p/drafts/questions/{question.pk}/label").text
+    assert 'data-trace-id="d-new"' in page
+    assert "data-raw" not in page
+    assert "THE REPAIR" not in page
+
+
+@pytest.mark.parametrize("path", ["?trace={trace}", "/raw/{trace}", "/notes/{note}"])
+def test_another_projects_work_is_absent(lead, outsider, path):
+    [trace] = add_traces(outsider, [draft(0)])
+    note = save_note(outsider, trace, "Theirs")
+    client = signed_in(lead)
+    assert client.get(READ + path.format(trace=trace.pk, note=note.pk)).status_code == 404
+    assert client.post(READ, {"trace": trace.pk, "revision": 0}, headers=JSON).status_code == 404

@@ -1,0 +1,41 @@
+"""axe-core, on every kind of page that links lead to from the demo project."""
+
+import re
+from urllib.parse import urlsplit
+
+from axe_playwright_python.sync_playwright import Axe
+
+LINKS = "links => links.filter(a => !a.download).map(a => a.href.split('#')[0])"
+ONE_PAGE_OF_EACH_KIND = re.compile(r"\d+")
+
+
+def serious_faults(page):
+    for scheme in ("light", "dark"):
+        page.emulate_media(color_scheme=scheme)
+        for fault in Axe().run(page).response["violations"]:
+            if fault["impact"] in ("serious", "critical"):
+                yield f"{page.url}, {scheme}: {fault['id']} at {fault['nodes'][0]['html'][:200]}"
+
+
+def test_no_page_has_a_serious_fault_in_light_or_dark(installation, page):
+    page.goto(installation.serve("--demo"))
+    page.goto(f"{installation.url}/p/demo/read/rounds")
+    page.get_by_role("button", name="Start the round").click()
+
+    waiting = [f"{installation.url}/p/demo/read", f"{installation.url}/p/demo/read/rounds/1"]
+    kinds, faults = set(), []
+    while waiting:
+        url = waiting.pop(0)
+        kind = ONE_PAGE_OF_EACH_KIND.sub("N", urlsplit(url).path)
+        if kind in kinds or not url.startswith(f"{installation.url}/") or "/export/" in url:
+            continue
+        kinds.add(kind)
+        assert page.goto(url).ok, url
+        waiting += page.eval_on_selector_all("a[href]", LINKS)
+        faults += serious_faults(page)
+
+    page.context.clear_cookies()
+    page.goto(f"{installation.url}/sign-in")
+    faults += serious_faults(page)
+    assert not faults, "\n".join(faults)
+    assert {"/p/demo/modes", "/p/demo/read/notes/N", "/p/demo/questions/N/label"} <= kinds
