@@ -17,7 +17,7 @@ def questions_of(lead: Member) -> QuerySet[Question]:
     return Question.objects.filter(project=lead.project).select_related("mode").order_by("pk")
 
 
-def question_for(lead: Member, question_id: int) -> Question:
+def question_for(lead: Member, question_id: int | str) -> Question:
     return one(questions_of(lead), "such question", pk=question_id)
 
 

@@ -74,7 +74,7 @@ def _line_start(traces: QuerySet[Trace], field: str) -> str:
     return exact if traces.filter(_holds(exact)).exists() else f".{exact[1:]}"
 
 
-def _holds(text: str) -> GreaterThan:
+def _holds(text: str) -> "GreaterThan[int]":
     # Not `contains`, which ignores case on SQLite alone.
     return GreaterThan(StrIndex("facets", Value(storable(text))), 0)
 

@@ -1,6 +1,5 @@
 """Checks of an answer against the user's own regular expressions, which may not hang a worker."""
 
-import math
 import re
 from typing import Annotated
 
@@ -10,23 +9,15 @@ from pydantic import AfterValidator, Field
 from calibration.checks.check import Options, check, failed, not_applicable, passed, quoted
 from calibration.checks.sentences import sentence_at
 from calibration.outcome import Finding, Outcome
+from core.patterns import compiled
 from traces.record import TraceRecord
 
 TIMEOUT_SECONDS = 1.0
-_MOST_REPEATS = 100_000
-_LEAST_COUNT = re.compile(r"\{([\d\s]++)")
 _TABLE = re.compile(r"^ *+\|[^|\n]*+\||--[ :]*+\||<table\b", re.MULTILINE | re.IGNORECASE)
 
 
 def usable_pattern(pattern: str) -> str:
-    # Compiling writes out each repeat, and no timeout covers that.
-    counts = (int("".join(count.split()) or 1) or 1 for count in _LEAST_COUNT.findall(pattern))
-    if math.prod(counts) > _MOST_REPEATS:
-        raise ValueError(f"{quoted(pattern)} repeats too often; use smaller counts in braces")
-    try:
-        regex.compile(pattern)
-    except (regex.error, ValueError, RecursionError) as error:
-        raise ValueError(f"{quoted(pattern)} is not a regular expression ({error})") from None
+    compiled(pattern)
     return pattern
 
 

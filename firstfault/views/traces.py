@@ -1,7 +1,7 @@
 """The trace list and a trace's own page, which join every stage."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.core.paginator import Paginator
 from django.http import HttpResponse
@@ -32,6 +32,11 @@ OFFERED_FIELDS = 40
 OFFERED_VALUES = 25  # a field with more is an id or a measure, and its value is typed
 # Each has a box of its own. The other filters are added from a menu, and add up.
 BOXES = ("q", "since", "until")
+
+
+class NoteInMode(NamedTuple):
+    note: Note
+    mode: Mode | None
 
 
 def trace_list(request: ProjectRequest) -> HttpResponse:
@@ -100,25 +105,26 @@ def asked_in(request: ProjectRequest) -> list[tuple[str, str]]:
     return [(name, value.strip()) for name, values in request.GET.lists() for value in values]
 
 
-def rows_of(member: Member, ids: list[int]) -> list[tuple[Trace, Note | None, Mode | None]]:
+def rows_of(member: Member, ids: list[int]) -> list[tuple[Trace, NoteInMode | None]]:
     """Each trace with the note that says most: a fault, if anybody found one."""
     traces = Trace.objects.defer("facets", "metadata").in_bulk(ids)
     named = revisions_of(member).filter(external_id__in=[t.external_id for t in traces.values()])
     notes = sorted(
         _with_modes(member, visible_notes(member).filter(trace__in=named).reverse()),
-        key=lambda pair: (pair[0].outcome == Outcome.FAULT, pair[1] is not None),
+        key=lambda each: (each.note.outcome == Outcome.FAULT, each.mode is not None),
     )
-    best = {note.trace.external_id: (note, mode) for note, mode in notes}
-    return [(traces[pk], *best.get(traces[pk].external_id, (None, None))) for pk in ids]
+    best = {each.note.trace.external_id: each for each in notes}
+    return [(traces[pk], best.get(traces[pk].external_id)) for pk in ids]
 
 
-def _with_modes(member: Member, notes: Iterable[Note]) -> list[tuple[Note, Mode | None]]:
+def _with_modes(member: Member, notes: Iterable[Note]) -> list[NoteInMode]:
     """Only a lead learns which mode a note is in."""
     notes, modes = list(notes), {}
     if member.is_lead:
-        placed = Placement.objects.filter(note__in=notes, mode__is_active=True)
+        faults = [note for note in notes if note.outcome == Outcome.FAULT]
+        placed = Placement.objects.filter(note__in=faults, mode__is_active=True)
         modes = {each.pk: each.mode for each in placed.select_related("mode")}
-    return [(note, modes.get(note.pk) if note.outcome == Outcome.FAULT else None) for note in notes]
+    return [NoteInMode(note, modes.get(note.pk)) for note in notes]
 
 
 def _menus(member: Member) -> dict[str, Any]:

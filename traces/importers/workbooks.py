@@ -33,6 +33,7 @@ class _TextsOnDisk:
 
 class _Reader(ExcelReader):
     scratch: IO[bytes]
+    package: Any
     shared_strings: Any
 
     def read_strings(self) -> None:
