@@ -1,7 +1,6 @@
 """Importing 4 KB traces: speed, memory, a project that is already full, and notes meanwhile."""
 
 import json
-import os
 import sqlite3
 import statistics
 import subprocess
@@ -29,6 +28,12 @@ if TYPE_CHECKING:
     from core.models import Member
 
 RUNS = 3
+# A process's peak starts at its parent's, so a small one stands between this one and the import.
+PEAK_MEMORY = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 def bare_loop(path: Path) -> None:
@@ -66,19 +71,18 @@ def speed(path: Path, size: int) -> None:
     report("The same file again", size / again, "traces/s")
 
 
-def start_import(path: Path, project: str) -> subprocess.Popen[bytes]:
-    command = [*FIRSTFAULT, "import", str(path), "-p", project]
-    return subprocess.Popen(command, cwd=ROOT, stdout=subprocess.DEVNULL)
+def import_command(path: Path, project: str) -> list[str]:
+    return [*FIRSTFAULT, "import", str(path), "-p", project]
 
 
 def memory(folder: Path, size: int) -> None:
     for format in ("jsonl", "csv", "xlsx"):
         path = (write_workbook if format == "xlsx" else write_traces)(folder / f"m.{format}", size)
         started = time.perf_counter()
-        _, status, usage = os.wait4(start_import(path, f"{format}-{size}").pid, 0)
-        assert status == 0
+        command = [sys.executable, "-c", PEAK_MEMORY, *import_command(path, f"{format}-{size}")]
+        used = int(subprocess.check_output(command, cwd=ROOT))
         rate = size / (time.perf_counter() - started)
-        peak = usage.ru_maxrss / (1024**2 if sys.platform == "darwin" else 1024)
+        peak = used / (1024**2 if sys.platform == "darwin" else 1024)
         name = f"Peak memory, {size:,} as {format} ({rate:,.0f}/s with start-up)"
         report(name, peak, "MB", at_most=250)
         path.unlink()
@@ -89,7 +93,8 @@ def notes_meanwhile(folder: Path, size: int) -> "Member":
     from traces.store import traces_of
 
     lead = filled_project(1, "busy")
-    process = start_import(write_traces(folder / "large.jsonl", size, start=1), "busy")
+    command = import_command(write_traces(folder / "large.jsonl", size, start=1), "busy")
+    process = subprocess.Popen(command, cwd=ROOT, stdout=subprocess.DEVNULL)
     keep_saving_notes(lead, f"an import of {size:,}", lambda: process.poll() is None)
     assert traces_of(lead).count() == size + 1
     return lead
@@ -117,13 +122,12 @@ def main() -> None:
     size = size_flag(100_000)
     with scratch_installation() as folder:
         when_empty = add_thousands(folder, new_project("empty"), start=0)
-        # A process's peak memory starts at its parent's, so these come while this one is small.
-        memory(folder, size // 10)
-        memory(folder, size)
         speed(write_traces(folder / "speed.jsonl", size // 10), size // 10)
         when_full = add_thousands(folder, notes_meanwhile(folder, size), start=size + 1)
         name = f"Adding 1,000 to {size:,}, against an empty project"
         report(name, when_full / when_empty, "times", at_most=1.5)
+        memory(folder, size // 10)
+        memory(folder, size)
 
 
 if __name__ == "__main__":

@@ -2,11 +2,12 @@ import html
 import re
 
 import pytest
+from django.urls import reverse
 
 from annotate.notes import save_note
+from annotate.rounds import start_round
 from calibration.evaluators import add_imported_verdicts
 from calibration.piles import piles_of
-from calibration.verdicts import evaluate
 from taxonomy.modes import create_mode
 from tests.team import add_traces, draft, file_of, signed_in
 from traces.importers.reviews import read_verdicts
@@ -47,7 +48,7 @@ def judge(lead, question):
     rows = [{"trace_id": f"d-{n}", "verdict": "fail", "critique": "Made up"} for n in range(120)]
     add_imported_verdicts(lead, question, "strict", "v.jsonl", read_verdicts(file_of(rows)))
     version = question.evaluators.get().versions.get()
-    evaluate(version, [trace.pk for trace in traces_of(lead)])
+    assert version.verdicts.count() == 120
     return version
 
 
@@ -83,6 +84,15 @@ def test_a_reviewer_meets_no_mode_label_verdict_or_other_note(reviewer, noted, q
     assert listed(reviewer, "notes=read") == [2]
     for query in ("mode=1", "mode=none", f"label={question.pk}:fail", f"verdict={judge.pk}:FAIL"):
         assert client.get(f"{LIST}?{query}").status_code == 403
+
+
+def test_a_round_does_not_tell_its_readers_which_mode_it_was_drawn_from(lead, reviewer, noted):
+    signed_in(lead).post("/p/drafts/samples/new?mode=1", {"size": 2, "method": "random"})
+    round = start_round(lead, [reviewer.pk], sample_id=samples_of(lead).get().pk)
+    url = reverse("round", args=["drafts", round.number])
+
+    assert "Stale amounts" in signed_in(lead).get(url).text
+    assert "Stale amounts" not in signed_in(reviewer).get(url).text
 
 
 def test_a_lead_filters_by_label(lead, question):
