@@ -15,6 +15,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from statistics import mean
+from typing import Any
 
 from benchmarks.harness import new_project, report, scratch_installation
 from taxonomy.grouping import Group
@@ -28,12 +29,17 @@ Notes = Sequence[dict[str, str]]
 Grouper = Callable[[list[str], int], Sequence[int]]
 
 
-def baseline(texts: list[str], groups: int) -> list[int]:
-    from sklearn.cluster import AgglomerativeClustering
+def character_tfidf(texts: list[str]) -> Any:
     from sklearn.feature_extraction.text import TfidfVectorizer
 
-    vectorizer = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 5), sublinear_tf=True)
-    vectors = vectorizer.fit_transform(texts).toarray()
+    options = {"analyzer": "char_wb", "ngram_range": (3, 5), "sublinear_tf": True, "min_df": 2}
+    return TfidfVectorizer(**options).fit_transform(texts)
+
+
+def baseline(texts: list[str], groups: int) -> list[int]:
+    from sklearn.cluster import AgglomerativeClustering
+
+    vectors = character_tfidf(texts).toarray()
     return list(AgglomerativeClustering(groups, linkage="ward").fit_predict(vectors))
 
 
@@ -78,7 +84,6 @@ def report_grouping(draws: list[Notes], model: Grouper | None) -> None:
 
 def report_suggestions(draws: list[Notes]) -> None:
     """The first notes of a draw are placed, and all the others are suggested for."""
-    from sklearn.feature_extraction.text import TfidfVectorizer
     from sklearn.linear_model import LogisticRegression
 
     right: dict[str, list[bool]] = {}
@@ -87,8 +92,7 @@ def report_suggestions(draws: list[Notes]) -> None:
         truth = [names.index(name) for name in names]
         placed = dict(enumerate(truth[:PLACED]))
         ranked, clear = likeliest(texts, placed), likeliest(texts, placed, WORTH_OFFERING)
-        vectorizer = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 5), sublinear_tf=True)
-        vectors = vectorizer.fit_transform(texts)
+        vectors = character_tfidf(texts)
         regression = LogisticRegression(C=10).fit(vectors[:PLACED], truth[:PLACED]).predict(vectors)
         ((largest, _),) = Counter(placed.values()).most_common(1)
         for at in ranked:

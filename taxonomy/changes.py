@@ -13,7 +13,7 @@ from core.errors import Conflict
 from core.lookup import one
 from core.models import Author, Member, Role
 from core.projects import lock
-from taxonomy.models import Change, Mode, Placement
+from taxonomy.models import Change, Mode, Placement, name_key
 from traces.store import batches
 
 
@@ -145,6 +145,6 @@ def _restore_notes(edit: Edit, change: Change) -> bool:
 
 def _is_broken(modes: dict[int, Mode]) -> bool:
     """Whether two modes have one name, or a note is in a mode that is gone."""
-    names = [mode.name.casefold() for mode in modes.values() if mode.is_active]
+    names = [name_key(mode.name) for mode in modes.values() if mode.is_active]
     gone = [pk for pk, mode in modes.items() if not mode.is_active]
     return len(names) > len(set(names)) or Placement.objects.filter(mode__in=gone).exists()

@@ -1,8 +1,15 @@
+import unicodedata
+
 from django.db import models
 
 from annotate.models import Note
 from core.models import Author, Project
 from core.models.fields import FreeText
+
+
+def name_key(name: str) -> str:
+    """One spelling for a name, however it was typed. No two modes share one."""
+    return " ".join(unicodedata.normalize("NFKC", name).split()).casefold().rstrip(".")
 
 
 class Mode(models.Model):

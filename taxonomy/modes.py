@@ -1,10 +1,10 @@
 """What people do with failure modes: create, edit, merge, discard, and move notes."""
 
-import unicodedata
 from collections.abc import Iterable, Mapping
 from types import EllipsisType
 
 from django.db.models import QuerySet
+from django.utils.text import Truncator
 
 from annotate.models import Note, Outcome
 from annotate.notes import standing_notes
@@ -15,10 +15,11 @@ from core.projects import clean_name
 from core.text import counted, storable
 from taxonomy.changes import Edit, Place, editing, places_of
 from taxonomy.grouping.twins import twin_of
-from taxonomy.models import Mode, Placement
+from taxonomy.models import Mode, Placement, name_key
 from traces.store import batches
 
 MAX_DEFINITION_LENGTH = 2_000
+QUOTED_LENGTH = 40
 CHOICES = {
     "stage": ["", *Mode.Stage.values],
     "severity": ["", *Mode.Severity.values],
@@ -47,12 +48,7 @@ def heir_of(lead: Member, number: int) -> Mode:
 
 
 def mode_named(lead: Member, name: str) -> Mode | None:
-    return next((mode for mode in modes_of(lead) if _plain(mode.name) == _plain(name)), None)
-
-
-def _plain(name: str) -> str:
-    """One spelling for a name, however it was typed into a cell."""
-    return " ".join(unicodedata.normalize("NFKC", name).split()).casefold().rstrip(".")
+    return next((mode for mode in modes_of(lead) if name_key(mode.name) == name_key(name)), None)
 
 
 def sortable_notes(lead: Member) -> QuerySet[Note]:
@@ -122,7 +118,7 @@ def move_notes(
     with editing(lead) as edit:
         mode = None if number is None else mode_for(lead, number)
         edit.place(_movable(lead, note_ids, seen_in, mode), mode.pk if mode else None)
-        notes = counted(len(edit.change.placements), "note")
+        notes = _quoted([note_id for note_id, _, _ in edit.change.placements])
         is_kept = mode and seen_in == number
         edit.describe(f"Kept {notes} in {mode}" if is_kept else f"Moved {notes} to {_named(mode)}")
 
@@ -199,6 +195,14 @@ def _movable(
                     f"Somebody has just moved {what} to {_named(mode)}, so your move was not made."
                 )
     return notes
+
+
+def _quoted(note_ids: list[int]) -> str:
+    """A history of a hundred "1 note"s would tell nobody which move to undo."""
+    if len(note_ids) != 1:
+        return counted(len(note_ids), "note")
+    text = " ".join(Note.objects.get(pk=note_ids[0]).text.split())
+    return f"“{Truncator(text).chars(QUOTED_LENGTH)}”"
 
 
 def _named(mode: Mode | None) -> str:

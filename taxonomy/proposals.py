@@ -157,15 +157,15 @@ def accept_group(
         if only is not None:
             suggestion.notes = [note for note in suggestion.notes if note.pk in only]
             if not suggestion.notes:
-                raise BadInput("Tick at least one note, or discard the group.")
+                raise BadInput("Tick at least one note, or dismiss the group.")
         if into or name:
             suggestion.mode = mode_for(lead, into) if into else None
         mode = _accept(lead, edit, suggestion, name)
         notes, maker = counted(len(suggestion.notes), "note"), suggestion.group.suggested_by
         edit.describe(f"Accepted {notes} grouped by {maker} as {mode}")
         if only is not None:  # those that were unticked are not offered again
-            suggestion.group.note_ids = [note.pk for note in suggestion.notes]
-            suggestion.group.save()
+            ticked = [note.pk for note in suggestion.notes]
+            proposed_groups(lead).filter(pk=group_id).update(note_ids=ticked)
     return mode
 
 
@@ -205,6 +205,8 @@ def _accept(lead: Member, edit: Edit, suggestion: Suggestion, name: str = "") ->
         or mode_named(lead, name)
         or add_mode(lead, edit, name, definition=group.definition)
     )
-    if mode != group.source:
+    if mode == group.source:  # the notes stay where they are, so nothing is left to decide
+        proposed_groups(lead).filter(pk=group.pk).delete()
+    else:
         edit.place([note.pk for note in suggestion.notes], mode.pk, group.suggested_by)
     return mode

@@ -34,10 +34,7 @@ class Trend:
     before: Rate
     after: Rate
     shift: Shift | None  # None where the rounds cannot be compared
-
-    @property
-    def is_new(self) -> bool:
-        return self.after.hits > 0 and self.before.hits == 0
+    is_new: bool
 
 
 @dataclass(frozen=True)
@@ -55,14 +52,19 @@ def compare_rounds(lead: Member, earlier: Round, later: Round) -> Comparison:
     obstacle = _obstacle(before, after)
     rows = [(count.mode, before.rate_of(count.mode.code), count.rate) for count in after.modes]
     rows = [(mode, was, now) for mode, was, now in rows if was.hits or now.hits]
-    if obstacle:
-        return Comparison(before, after, [Trend(*row, None) for row in rows], obstacle)
     p_values = holm([fisher_p(was, now) for _, was, now in rows])
     trends = []
     for (mode, was, now), p_value in zip(rows, p_values, strict=True):
-        points, low, high = (100 * share for share in difference(was, now))
-        trends.append(Trend(mode, was, now, Shift(points, low, high, p_value)))
-    return Comparison(before, after, trends, "")
+        is_new = was.total > 0 and not was.hits and not before.unsorted.hits
+        trends.append(
+            Trend(mode, was, now, None if obstacle else _shift(was, now, p_value), is_new)
+        )
+    return Comparison(before, after, trends, obstacle)
+
+
+def _shift(was: Rate, now: Rate, p_value: float) -> Shift:
+    points, low, high = (100 * share for share in difference(was, now))
+    return Shift(points, low, high, p_value)
 
 
 def _obstacle(before: Tally, after: Tally) -> str:

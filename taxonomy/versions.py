@@ -14,7 +14,7 @@ from core.projects import clean_name, lock
 from core.text import counted, storable
 from taxonomy.changes import editing
 from taxonomy.counts import tally
-from taxonomy.models import Version
+from taxonomy.models import Version, name_key
 from taxonomy.modes import add_mode, modes_of
 from taxonomy.yaml_file import read_taxonomy, write_taxonomy
 
@@ -74,11 +74,11 @@ def import_taxonomy(lead: Member, name: str, content: bytes) -> Imported:
         modes = list(modes_of(lead))
         by_number = {mode.number: mode for mode in modes} if is_own else {}
         coded = {each.number for each in file.modes} & by_number.keys()
-        by_name = {mode.name.casefold(): mode for mode in modes if mode.number not in coded}
+        by_name = {name_key(mode.name): mode for mode in modes if mode.number not in coded}
         taken = {mode.number for mode in modes}
 
         pairs = [
-            (each, by_number.get(each.number or 0) or by_name.get(each.values["name"].casefold()))
+            (each, by_number.get(each.number or 0) or by_name.get(name_key(each.values["name"])))
             for each in file.modes
         ]
         # Renames free their names first, and a mode whose code is free gets it before another can.
@@ -102,8 +102,8 @@ def import_taxonomy(lead: Member, name: str, content: bytes) -> Imported:
             if each.number and each.number != mode.number:
                 report.recoded[f"FM-{each.number}"] = mode.code
 
-        names = [mode.name.casefold() for mode in modes]
-        if twice := next((mode for mode in modes if names.count(mode.name.casefold()) > 1), None):
+        names = [name_key(mode.name) for mode in modes]
+        if twice := next((mode for mode in modes if names.count(name_key(mode.name)) > 1), None):
             raise BadInput(f'{name} would leave two modes named "{twice.name}". Rename one.')
         edit.describe(f"Imported {counted(report.added + report.revised, 'mode')} from {name}")
     return report

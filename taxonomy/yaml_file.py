@@ -9,7 +9,7 @@ import yaml
 from core.errors import BadInput
 from taxonomy.counts import Tally
 from taxonomy.exported_modes import EXPORT_ENDINGS, as_yaml
-from taxonomy.models import Mode
+from taxonomy.models import Mode, name_key
 from taxonomy.modes import CHOICES, checked
 
 MAX_BYTES = 1_000_000
@@ -67,7 +67,7 @@ def read_taxonomy(name: str, content: bytes) -> TaxonomyFile:
     except (yaml.YAMLError, RecursionError):
         raise BadInput(f"{name} cannot be read as YAML. Save it as UTF-8 text.") from None
 
-    top = _fields(root) if isinstance(root, yaml.MappingNode) else {"modes": root}
+    top: dict[str, Any] = _fields(root) if isinstance(root, yaml.MappingNode) else {"modes": root}
     listed = top.get("failure_modes") or top.get("modes")
     if not isinstance(listed, yaml.SequenceNode) or len(listed.value) > MAX_MODES:
         raise BadInput(f'{name} needs a list "failure_modes" of at most {MAX_MODES} modes.')
@@ -97,7 +97,7 @@ def _mode(node: yaml.Node, earlier: list[FileMode]) -> FileMode:
     digits = re.fullmatch(r"FM[-_ ]?(\d{1,6})", code, re.IGNORECASE)
     mode = FileMode(int(digits[1]) if digits else None, checked(values))
     for other in earlier:
-        if other.values["name"].casefold() == mode.values["name"].casefold():
+        if name_key(other.values["name"]) == name_key(mode.values["name"]):
             raise BadInput(f'An earlier mode is also named "{mode.values["name"]}".')
         if mode.number and other.number == mode.number:
             raise BadInput(f"An earlier mode also has the code {code}.")

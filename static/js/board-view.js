@@ -30,13 +30,14 @@ function setText(node, text) {
 }
 
 export function drawNotes(notes) {
-  fill(byId("notes"), notes, "note-row", (row, { note, about, chips, isCurrent, isSelected }) => {
+  fill(byId("notes"), notes, "note-row", (row, { note, about, chips, chipsFor, isCurrent, isSelected }) => {
     row.dataset.note = note.id;
     row.classList.toggle("current", isCurrent);
     row.ariaSelected = isSelected;
     setText(row.querySelector(".words"), note.text || "(No text)");
     setText(row.querySelector(".about"), about);
     const box = row.querySelector(".chips");
+    box.dataset.for = chipsFor;
     const drawn = JSON.stringify(chips);
     if (box.dataset.drawn !== drawn) box.replaceChildren(...chips.map(chip));
     box.dataset.drawn = drawn;

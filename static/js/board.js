@@ -109,6 +109,7 @@ function draw() {
     note,
     about: about(note),
     chips: note === current ? chips() : [],
+    chipsFor: selected.size ? `The ${selected.size} selected:` : "",
     isCurrent: note === current,
     isSelected: selected.has(note.id),
   })));

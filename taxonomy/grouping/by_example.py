@@ -29,7 +29,8 @@ def likeliest(
     wanted = np.equal.outer(list(placed.values()), modes).astype(float)
 
     def system(flat: np.ndarray) -> np.ndarray:
-        return np.ravel(known @ (known.T @ flat.reshape(wanted.shape))) + PENALTY * flat
+        weights = flat.reshape(wanted.shape)
+        return np.asarray(known @ (known.T @ weights) + PENALTY * weights).ravel()
 
     operator = LinearOperator((wanted.size, wanted.size), system, dtype=float)
     weights, _ = cg(operator, wanted.ravel(), rtol=0.01)

@@ -61,7 +61,9 @@ def _embedding(vectors: sparse.csr_array, dimensions: int) -> NDArray[np.float64
         values, axes = eigsh(likeness, dimensions, which="LA", v0=start, tol=1e-6)
     points = (axes * np.sqrt(values.clip(0).round(9)))[:, -dimensions:]
     lengths = np.linalg.norm(points, axis=1, keepdims=True)
-    return np.round(points / np.maximum(lengths, 1e-6), 6)  # so that equal notes are one point
+    return np.asarray(points / np.maximum(lengths, 1e-6)).round(
+        6
+    )  # so that equal notes are one point
 
 
 def _name(typical: Sequence[str]) -> str:

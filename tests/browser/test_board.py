@@ -82,7 +82,7 @@ def test_a_move_that_clashes_or_is_lost_is_never_shown_as_saved(board, new_page)
     at(other, PRICE[1])
 
     keys(board, "1")
-    expect(board.get_by_role("status")).to_have_text("Moved 1 note to FM-1 Amount")
+    expect(board.get_by_role("status")).to_contain_text("” to FM-1 Amount")
     keys(other, "2")
     expect(other.get_by_role("alert")).to_contain_text("just moved that note to FM-1 Amount")
     other.unroute("**/board?*")

@@ -86,6 +86,12 @@ def test_any_run_of_edits_loses_no_note_counts_each_trace_once_and_can_be_undone
         transaction.set_rollback(True)
 
 
+def test_the_history_says_which_note_was_moved(lead, notes):
+    move_notes(lead, notes[3:4], create_mode(lead, "Skips").number)
+
+    assert last_undoable(lead).summary == "Moved “Ignores the second question” to FM-1 Skips"
+
+
 def test_an_undo_can_be_redone_and_undone_again(lead, notes):
     create_mode(lead, "Price", note_ids=notes[:3])
 

@@ -137,6 +137,7 @@ def test_a_mode_is_not_said_to_shrink_while_its_notes_may_be_unsorted(lead, trac
     comparison = compare_rounds(lead, first, second)
     assert "Sort the notes on 8 traces first" in comparison.obstacle
     assert [trend.shift for trend in comparison.trends] == [None]
+    assert not compare_rounds(lead, second, first).trends[0].is_new
 
 
 def test_rounds_that_share_traces_are_not_tested_as_two_samples(lead):

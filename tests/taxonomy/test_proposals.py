@@ -158,6 +158,10 @@ def test_a_mode_is_split_by_accepting_a_group_of_its_notes(lead, notes):
     accept_group(lead, question.group.pk, "Question")
     assert layout(lead) == {None: set(), "Both": set(notes[:3]), "Question": set(notes[3:])}
 
+    (rest,) = unsorted_notes(lead, both).suggestions
+    accept_group(lead, rest.group.pk, "Both")
+    assert unsorted_notes(lead, both).suggestions == []
+
 
 def test_thousands_of_notes_go_in_batches_that_share_their_groups(lead, provider):
     provider.script = lambda call: reply(("Price", ids_in(call)))

@@ -70,7 +70,7 @@ def test_an_edited_export_renames_by_code_and_can_be_undone(lead):
 def test_a_file_from_elsewhere_overwrites_nothing(lead):
     create_mode(lead, "Price", "Ours")
 
-    report = take(lead, "- {code: FM-1, name: Tone}\n- {name: price, definition: X, stage: tool}")
+    report = take(lead, "- {code: FM-1, name: Tone}\n- {name: price., definition: X, stage: tool}")
     assert [row[:4] for row in rows(lead)] == [
         ("FM-1", "Price", "Ours", "tool"),
         ("FM-2", "Tone", "", ""),
