@@ -21,7 +21,7 @@ from traces.models import Import, Trace
 from traces.store import Edition, batches, edition_of, named, revisions_of, traces_named
 from traces.writing import Abandoned, write_hidden
 
-BATCH_ROWS = 500
+BATCH_ROWS = 1000
 BATCH_CHARACTERS = 4_000_000
 ABANDONED_AFTER = timedelta(hours=1)
 
