@@ -2,18 +2,26 @@
 
 from calibration.models import Pile
 from calibration.results import Result
+from calibration.score import Score
+from calibration.trust import level_of
 from core.stats.gate import Bar, Evidence, Gate
 from core.text import counted
 
 FRESH_PILE_AT = 5
 
 
-def standing(gate: Gate) -> str:
-    if gate.passed:
-        return "Meets the bar provisionally" if gate.provisional else "Meets the bar"
-    if gate.evidence == Evidence.NOT_MET:
-        return "Does not meet the bar"
-    return "Not yet shown to meet the bar"
+def standing(result: Result, gate: Gate | None = None) -> str:
+    return level_of(result, gate).words
+
+
+def summary(score: Score) -> str:
+    caught = f"catches {score.tp:,} of {counted(score.tpr.total, 'real failure')}"
+    accused = f"wrongly accuses {score.fp:,} of {counted(score.tnr.total, 'good trace')}"
+    if not score.tpr.total:
+        caught = "had no real failure to catch"
+    if not score.tnr.total:
+        accused = "had no good trace to pass"
+    return f"It {caught} and {accused}."
 
 
 def evidence(gate: Gate) -> list[str]:
@@ -28,9 +36,23 @@ def caveats(result: Result) -> list[str]:
     notes = []
     if run.pile == Pile.BUILD:
         notes.append("This is the build pile, which judges are written from. It earns no trust.")
-    if result.optimistic:
+    if result.is_outdated:
+        notes.append("The question has been reworded since, so this earns no trust any more.")
+    if result.is_retired:
+        notes.append("This sealed pile has been retired since, and is part of the build pile.")
+    if result.written_after_reveal:
         notes.append(
             "Optimistic: this version was written after the sealed pile's misses were revealed."
+        )
+    if run.is_telling:
+        notes.append(
+            "So few labels changed since an earlier run that the totals give their verdicts away. "
+            "That counts as a reveal. Add labels in batches."
+        )
+    if (first := result.as_first_labelled) != score:
+        notes.append(
+            "Optimistic: labels were corrected after a judge disagreed, while those it agreed "
+            f"with got no second look. As first labelled: TPR {first.tpr}; TNR {first.tnr}."
         )
     if result.versions_tried > 1:
         advice = " Label a fresh pile." if result.versions_tried >= FRESH_PILE_AT else ""

@@ -7,12 +7,12 @@ from django.db import transaction
 
 from annotate.notes import UNNAMED_AUTHOR
 from calibration.labels import locked_label
-from calibration.models import Pile
+from calibration.models import Label, Pile, Wording
 from calibration.piles import take_piles_from_file
-from calibration.questions import ensure_question
+from calibration.questions import ensure_question, questions_of, reword
 from core.errors import BadInput
 from core.models import Member, Role
-from core.projects import author_named, lock
+from core.projects import author_named, clean_name, lock
 from core.text import counted
 from traces.import_report import ImportReport, with_traces, without_contradictions
 from traces.importers.rows import BadRow, LabelRow
@@ -66,12 +66,35 @@ def _for_question(
 def _store(
     lead: Member, name: str, pairs: list[tuple[LabelRow, Trace]], author: str, report: ImportReport
 ) -> None:
-    question = ensure_question(lead, name, pairs[0][0].question_text or "")
+    texts = list(dict.fromkeys(row.question_text for row, _ in pairs if row.question_text))
+    is_new = not questions_of(lead).filter(name=clean_name(name, "question")).exists()
+    question = ensure_question(lead, name, texts[0] if texts else "")
+    for text in texts[1:] if is_new else ():  # an export lists its stale labels first
+        reword(lead, question, text)
+    wordings = {wording.text: wording for wording in question.wordings.order_by("number")}
+    stale = 0
     for row, trace in pairs:
         labeller = row.author or author or UNNAMED_AUTHOR
         by = author_named(lead.project, labeller, is_model=row.by_model)
-        values = {"wording": question.wording, "verdict": row.verdict, "reason": row.reason}
         label = locked_label(question, trace, by)
+        wording = _wording_of(row, label, wordings.get(row.question_text or ""), question.wording)
+        stale += wording.meaning != question.wording.meaning
+        values = {"wording": wording, "verdict": row.verdict, "reason": row.reason}
+        values |= {"stage": row.stage} if row.stage else {}
         report.count(label.take_from_file(lead, values, row.created_at, row.revisions))
+    if stale:
+        report.warnings.append(
+            f"{counted(stale, 'label')} of {name} answered an earlier wording, and will not count "
+            "until given again. If they answer today's, put its text in a question_text column."
+        )
     if piles := {row.trace_id: Pile(row.pile) for row, _ in pairs if row.pile}:
         report.warnings += take_piles_from_file(question, piles)
+
+
+def _wording_of(row: LabelRow, label: Label, named: Wording | None, current: Wording) -> Wording:
+    """Importing an old file again must not pass its labels off as answers to a new wording."""
+    if named is None:
+        said_before = label.history.filter(verdict=row.verdict, reason=row.reason).order_by("pk")
+        before = said_before.last() if label.revision else None
+        named = before.wording if before else current
+    return label.wording if label.revision and label.wording.meaning == named.meaning else named

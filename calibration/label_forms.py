@@ -1,20 +1,33 @@
+"""Forms for questions, labels, piles and the review of disagreements."""
+
 from typing import Any
 
 from django import forms
 
+from annotate.notes import MAX_NOTE_LENGTH
 from annotate.screen import SaveForm
-from calibration.models import Answer
+from calibration.models import Answer, Part, Review
 from core.forms import Form, TextField
 
 
-class QuestionForm(Form):
-    mode = forms.TypedChoiceField(
-        label="Failure mode", coerce=int, empty_value=None, required=False
-    )
+class WordingForm(Form):
     text = TextField(
         label="Question",
+        max_length=MAX_NOTE_LENGTH,
         widget=forms.Textarea({"rows": 2}),
         help_text="Word it so that yes means pass: “Does the draft answer every question asked?”",
+    )
+    hidden = forms.MultipleChoiceField(
+        label="Hide from labellers and judges",
+        choices=Part.choices,
+        widget=forms.CheckboxSelectMultiple,
+        required=False,
+    )
+
+
+class QuestionForm(WordingForm):
+    mode = forms.TypedChoiceField(
+        label="Failure mode", coerce=int, empty_value=None, required=False
     )
 
     def __init__(self, modes: list[tuple[int, str]], data: Any, initial: dict[str, Any]) -> None:
@@ -22,9 +35,29 @@ class QuestionForm(Form):
         self.fields["mode"].choices = [*modes, ("", "None")]  # type: ignore[attr-defined]
 
 
+class RewordForm(WordingForm):
+    same_meaning = forms.BooleanField(
+        label="The meaning is unchanged, so keep the labels",
+        required=False,
+        help_text="Otherwise they come up for labelling again, and judges are measured anew.",
+    )
+
+
 class LabelForm(SaveForm):
     verdict = forms.TypedChoiceField(choices=Answer.choices, coerce=Answer)
+    wording = forms.IntegerField(required=False, min_value=1, max_value=10**6)
+
+
+class SecondLabelsForm(Form):
+    member_id = forms.IntegerField(label="Who")
+    count = forms.IntegerField(label="How many", min_value=1, max_value=10**6)
 
 
 class SplitForm(Form):
     build_size = forms.IntegerField(label="Build pile", min_value=0, max_value=10**6)
+
+
+class ReviewForm(Form):
+    trace_id = forms.IntegerField()
+    finding = forms.ChoiceField(choices=Review.Finding.choices, required=False)
+    comment = TextField(required=False)

@@ -4,43 +4,57 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 from django.db import transaction
-from django.db.models import Exists, F, OuterRef
+from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, When
 
 from annotate.notes import checked_text
 from annotate.queue import PACE_WINDOW, Queue
-from calibration.models import Answer, Label, LabelRevision, Question
-from core.errors import Conflict
+from calibration.models import Answer, Label, LabelRevision, Question, Stage, Wording
+from core.errors import Conflict, Forbidden
 from core.models import Author, Member, Role
 from core.models.revised import Saved
-from traces.models import Trace
-from traces.store import traces_of
+from traces.models import SampleItem, Trace
+from traces.store import revisions_of, traces_of
 
 UNSURE = 'labelled "cannot tell"'
 DISPUTED = "labelled differently by two people"
+STALE = "labelled under an earlier wording of the question"
 
 
 @dataclass(frozen=True)
 class Standing:
-    """The labels that count, by trace id, and how many traces have none that does, by reason."""
+    """The labels that count, by trace id, and why each other labelled trace has none that does."""
 
     labels: dict[str, LabelRevision]
-    left_out: Counter[str]
+    reasons: dict[str, str]
+
+    @property
+    def left_out(self) -> Counter[str]:
+        return Counter(self.reasons.values())
 
 
 def save_label(
-    lead: Member,
+    member: Member,
     question: Question,
     trace: Trace,
     verdict: Answer,
     reason: str = "",
     *,
     based_on: int = 0,
+    wording: Wording | None = None,
+    stage: Stage = Stage.BLIND,
 ) -> Label:
-    lead.require(Role.LEAD)
-    values = {"wording": question.wording, "verdict": verdict, "reason": checked_text(reason)}
+    """`wording` is the one that was on screen, which another lead may have replaced since."""
+    require_labeller(member, question, trace)
+    wording = wording or question.wording
+    if stage == Stage.BLIND and _corrects_a_file(member, question, trace):
+        stage = Stage.SETTLED
     with transaction.atomic():
-        label = locked_label(question, trace, lead.author)
-        saved = label.edit(lead, values, based_on)
+        label = locked_label(question, trace, member.author)
+        if label.revision and label.wording.meaning == wording.meaning:
+            wording = label.wording
+            stage = max(stage, Stage(label.stage), key=list(Stage).index)  # seen stays seen
+        values = {"verdict": verdict, "reason": checked_text(reason)}
+        saved = label.edit(member, values | {"wording": wording, "stage": stage}, based_on)
     if saved == Saved.SET_ASIDE:
         raise Conflict(
             f"Your label on {trace.external_id} was changed in another tab, and stays as saved "
@@ -49,8 +63,20 @@ def save_label(
     return label
 
 
-def own_label(lead: Member, question: Question, trace: Trace) -> Label | None:
-    return question.labels.filter(trace=trace, author=lead.author).first()
+def _corrects_a_file(member: Member, question: Question, trace: Trace) -> bool:
+    """No queue offers a labelled trace unasked, so this lead has come to overrule its label."""
+    imported = current_labels(question).filter(trace=trace, author__is_model=False)
+    imported = imported.exclude(author__in=member.project.members.values("author"))
+    return imported.exists() and not question.requests.filter(labeller=member, trace=trace).exists()
+
+
+def require_labeller(member: Member, question: Question, trace: Trace) -> None:
+    if not member.is_lead and not question.requests.filter(labeller=member, trace=trace).exists():
+        raise Forbidden("Nobody has asked you to label this trace.")
+
+
+def own_label(member: Member, question: Question, trace: Trace) -> Label | None:
+    return question.labels.filter(trace=trace, author=member.author).first()
 
 
 def locked_label(question: Question, trace: Trace, author: Author) -> Label:
@@ -59,41 +85,70 @@ def locked_label(question: Question, trace: Trace, author: Author) -> Label:
     )[0]
 
 
-def labelling_queue(lead: Member, question: Question) -> Queue:
+def current_labels(question: Question) -> QuerySet[Label]:
+    """Those that answer the question as it is meant today."""
+    return question.labels.filter(wording__meaning=question.wording.meaning)
+
+
+def label_history(lead: Member, question: Question, external_id: str) -> QuerySet[LabelRevision]:
+    """All that anybody has saved on a trace, newest first, what was set aside included."""
     lead.require(Role.LEAD)
-    labelled = question.labels.filter(trace=OuterRef("pk"))
-    own = question.labels.filter(author=lead.author).order_by("-pk")
-    return Queue(
-        waiting=traces_of(lead).filter(~Exists(labelled)),
-        done=question.labels.values("trace").distinct().count(),
-        finished_at=list(own.values_list("created_at", flat=True)[:PACE_WINDOW]),
+    revisions = LabelRevision.objects.filter(
+        label__question=question, label__trace__external_id=external_id
     )
+    return revisions.select_related("label__author", "wording").order_by("-pk")
+
+
+def labelling_queue(member: Member, question: Question) -> Queue:
+    """What they were asked to label; then, for a lead, stale labels and the question's sample."""
+    current = current_labels(question)
+    own = current.filter(author=member.author)
+    asked = question.requests.filter(labeller=member).values("trace")
+    requested = Q(pk__in=asked) & ~Exists(own.filter(trace=OuterRef("pk")))
+    times = list(own.order_by("-updated_at").values_list("updated_at", flat=True)[:PACE_WINDOW])
+    if not member.is_lead:
+        return Queue(revisions_of(member).filter(requested).order_by("pk"), own.count(), times)
+
+    unlabelled = ~Exists(current.filter(trace=OuterRef("pk")))
+    stale = Q(pk__in=question.labels.values("trace")) & unlabelled
+    owed = traces_of(member).filter(stale) | revisions_of(member).filter(requested)
+    done = current.values("trace").distinct()
+    if question.sample_id:
+        items = SampleItem.objects.filter(sample=question.sample_id)
+        drawn = Q(pk__in=items.values("trace")) & unlabelled
+        waiting = (owed | revisions_of(member).filter(drawn)).alias(
+            is_new=Case(When(requested | stale, then=0), default=1),
+            position=items.filter(trace=OuterRef("pk")).values("pk")[:1],
+        )
+        done = done.filter(trace__in=items.values("trace"))
+        return Queue(waiting.order_by("is_new", "position", "pk"), done.count(), times)
+    waiting = owed if owed.exists() else traces_of(member).filter(unlabelled)
+    return Queue(waiting.order_by("pk"), done.count(), times)
 
 
 def standing_labels(question: Question) -> Standing:
-    """A member outranks a name in a file, who outranks a model. Equals who differ settle nothing.
+    """A lead's latest ruling counts. Otherwise all people must agree, and models only fill gaps.
 
     Of a trace that came in again with new content, the latest labelled revision counts.
     """
-    current = LabelRevision.objects.filter(label__question=question, number=F("label__revision"))
-    members = set(question.project.members.values_list("author", flat=True))
-
-    def rank(revision: LabelRevision) -> tuple[int, bool, bool]:
-        label = revision.label
-        return label.trace_id, label.author_id in members, not label.author.is_model
-
+    meaning = question.wording.meaning
+    latest = LabelRevision.objects.filter(label__question=question, number=F("label__revision"))
     by_trace: dict[str, list[LabelRevision]] = defaultdict(list)
-    for revision in current.select_related("label__trace", "label__author").order_by("label"):
+    related = latest.select_related("label__trace", "label__author", "wording")
+    for revision in related.order_by("label"):
         by_trace[revision.label.trace.external_id].append(revision)
 
-    standing = Standing({}, Counter())
+    def rank(revision: LabelRevision) -> tuple[int, bool, int]:
+        ruling = 0 if revision.stage == Stage.BLIND else revision.pk
+        return revision.label.trace_id, not revision.label.author.is_model, ruling
+
+    standing = Standing({}, {})
     for external_id, revisions in by_trace.items():
-        top = max(map(rank, revisions))
-        sure = [each for each in revisions if rank(each) == top and each.verdict != Answer.UNSURE]
-        if not sure:
-            standing.left_out[UNSURE] += 1
-        elif len({each.verdict for each in sure}) > 1:
-            standing.left_out[DISPUTED] += 1
-        else:
+        current = [each for each in revisions if each.wording.meaning == meaning]
+        top = max(map(rank, current), default=None)
+        sure = [each for each in current if rank(each) == top and each.verdict != Answer.UNSURE]
+        if len({each.verdict for each in sure}) == 1:
             standing.labels[external_id] = sure[0]
+        else:
+            standing.reasons[external_id] = DISPUTED if sure else UNSURE if current else STALE
     return standing

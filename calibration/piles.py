@@ -69,9 +69,9 @@ def pile_counts(question: Question) -> PileCounts:
 
 def labels_in(question: Question, pile: Pile) -> Standing:
     standing, piles = standing_labels(question), piles_of(question)
-    waiting = Counter(IN_NO_PILE for external_id in standing.labels if external_id not in piles)
     labels = {pk: label for pk, label in standing.labels.items() if piles.get(pk) == pile}
-    return Standing(labels, standing.left_out + waiting)
+    reasons = {pk: why for pk, why in standing.reasons.items() if piles.get(pk, pile) == pile}
+    return Standing(labels, reasons | dict.fromkeys(standing.labels.keys() - piles, IN_NO_PILE))
 
 
 def build_examples(lead: Member, question: Question) -> list[LabelRevision]:
@@ -119,8 +119,10 @@ def labels_with_piles(
     question: Question, pile: str | None = None, verdict: str | None = None
 ) -> list[tuple[Label, str | None]]:
     """Every author's label with its trace's pile, narrowed to one pile or verdict if given."""
+    deal_new_labels(question)
     piles = piles_of(question)
-    labels = question.labels.select_related("trace", "author").order_by("trace", "pk")
+    labels = question.labels.select_related("trace", "author", "wording")
+    labels = labels.order_by("wording__meaning", "trace", "pk")
     rows = ((label, piles.get(label.trace.external_id)) for label in labels)
     return [row for row in rows if pile in (None, row[1]) and verdict in (None, row[0].verdict)]
 
@@ -193,6 +195,23 @@ def deal_new_labels(question: Question) -> None:
     for position, group in enumerate(free):
         piles |= dict.fromkeys(group, Pile.BUILD if position in chosen else Pile.SEALED)
     _store(question, piles)
+
+
+@transaction.atomic
+def retire_sealed_pile(lead: Member, question: Question) -> int:
+    """All of it joins the build pile: keeping only what a judge got right would flatter it."""
+    lead.require(Role.LEAD)
+    lock(lead.project)
+    deal_new_labels(question)
+    size = PileMember.objects.filter(question=question, pile=Pile.SEALED).update(pile=Pile.BUILD)
+    if not size:
+        raise BadInput("The sealed pile is empty, so there is nothing to retire.")
+    question.retirements.create(size=size, by=lead)
+    question.sliced_by = []
+    question.save(update_fields=["sliced_by"])
+    defaults = {"build_size": 0, "seed": 0, "split_by": lead}
+    Split.objects.update_or_create(question=question, defaults=defaults)
+    return size
 
 
 def take_piles_from_file(question: Question, wanted: dict[str, Pile]) -> list[str]:

@@ -1,22 +1,31 @@
 """What a measurement says, recomputed from its pinned labels and stored verdicts."""
 
-from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
-from calibration.models import LabelRevision, Measurement, Pile, Reveal, Verdict
+from calibration.models import (
+    Answer,
+    LabelRevision,
+    Measurement,
+    Pile,
+    Reveal,
+    Review,
+    Stage,
+    Verdict,
+)
 from calibration.parts import part_scores
 from calibration.score import Score, cell_of
-from core.errors import BadInput, Forbidden
+from core.errors import Forbidden
 from core.lookup import one
 from core.models import Member, Role
-from core.stats.gate import Bar, Gate
-from traces.metadata import lookup
+from core.stats.gate import Gate
+from traces.models import Trace
 
-# A smaller slice of an unrevealed pile would give away single verdicts.
-SMALLEST_SEALED_SLICE = 5
+# A count over fewer sealed traces than this gives away their verdicts.
+FEWEST_HIDDEN = 5
 
 
 @dataclass(frozen=True)
@@ -29,6 +38,14 @@ class Comparison:
     @property
     def cell(self) -> str:
         return cell_of(self.label.verdict, self.verdict.outcome)
+
+    @property
+    def is_right(self) -> bool:
+        return self.cell in ("tp", "tn")
+
+    @property
+    def trace(self) -> Trace:
+        return self.label.label.trace
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -46,14 +63,31 @@ class Comparison:
 class Result:
     measurement: Measurement
     score: Score
+    as_first_labelled: Score  # differs from `score` if the run used corrected labels
+    after_review: Score  # differs if its own review found wrong labels
     model_labelled: int
-    versions_tried: int  # on this sealed pile, up to and with this one
-    optimistic: bool  # written after somebody had seen this sealed pile's misses
+    versions_tried: int  # on its sealed pile so far
+    written_after_reveal: bool
 
     @property
     def gate(self) -> Gate:
         run = self.measurement
-        return Gate(Bar(self.score.tpr, run.min_tpr), Bar(self.score.tnr, run.min_tnr), run.strict)
+        return self.score.gate(run.min_tpr, run.min_tnr, run.strict)
+
+    @property
+    def optimistic(self) -> bool:
+        """Somebody who had seen this sealed pile's misses changed the judge or the labels."""
+        is_corrected = self.score != self.as_first_labelled
+        return self.written_after_reveal or (is_corrected and self.measurement.pile == Pile.SEALED)
+
+    @property
+    def is_outdated(self) -> bool:
+        asked = self.measurement.wording
+        return asked.meaning != asked.question.wording.meaning
+
+    @property
+    def is_retired(self) -> bool:
+        return _is_retired(self.measurement)
 
     def as_json(self) -> dict[str, Any]:
         run = self.measurement
@@ -72,6 +106,8 @@ class Result:
             "left_out": run.left_out,
             "versions_tried": self.versions_tried,
             "optimistic": self.optimistic,
+            "as_first_labelled": self.as_first_labelled.as_json(),
+            "after_review": self.after_review.as_json(),
         }
 
 
@@ -86,41 +122,59 @@ def measurement_for(lead: Member, measurement_id: int) -> Measurement:
 
 
 def result_of(run: Measurement) -> Result:
-    comparisons = _comparisons(run)
-    question, is_sealed = run.version.evaluator.question_id, run.pile == Pile.SEALED
-    sealed_runs = Measurement.objects.filter(wording__question=question, pile=Pile.SEALED)
-    tried = sealed_runs.filter(pk__lte=run.pk).values("version").distinct().count()
-    seen_before = sealed_runs.filter(reveal__created_at__lt=run.version.created_at).exists()
+    comparisons, findings, first = pinned(run), findings_on(run), _first_answers(run)
+    before, after = [], []
+    for each in comparisons:
+        answer, outcome = Answer(each.label.verdict), each.verdict.outcome
+        is_corrected = each.label.stage == Stage.REVIEWED
+        is_wrong = findings.get(each.label.pk) == Review.Finding.LABEL_WRONG
+        before.append((first.get(each.trace.pk, answer) if is_corrected else answer, outcome))
+        after.append((answer.opposite if is_wrong else answer, outcome))
+    written = run.version.created_at
+    seen = Q(reveal__created_at__lt=written) | Q(is_telling=True, created_at__lt=written)
+    on_pile = _runs_on_same_pile(run)
     return Result(
         measurement=run,
-        score=_score(comparisons),
+        score=score_of(comparisons),
+        as_first_labelled=Score.of(before),
+        after_review=Score.of(after),
         model_labelled=sum(each.label.label.author.is_model for each in comparisons),
-        versions_tried=tried if is_sealed else 0,
-        optimistic=is_sealed and seen_before,
+        versions_tried=on_pile.values("version").distinct().count(),
+        written_after_reveal=on_pile.filter(seen).exists(),
     )
 
 
-def slices_of(run: Measurement, field: str) -> dict[str, Score]:
-    slices: dict[str, list[Comparison]] = defaultdict(list)
-    for comparison in _comparisons(run):
-        value = lookup(comparison.label.label.trace.metadata, field)
-        slices["(none)" if value is None else str(value)].append(comparison)
-    if list(slices) == ["(none)"]:
-        raise BadInput(f'No trace of this pile has a metadata field "{field}".')
-    if is_sealed(run):
-        for value in [value for value in slices if len(slices[value]) < SMALLEST_SEALED_SLICE]:
-            slices["(smaller slices)"] += slices.pop(value)
-    return {value: _score(slices[value]) for value in sorted(slices)}
+def findings_on(run: Measurement) -> dict[int, str]:
+    """The latest finding on each reviewed disagreement, by its label revision."""
+    reviews = Review.objects.filter(verdict__version=run.version_id, label__in=run.labels.all())
+    return dict(reviews.exclude(finding="").order_by("pk").values_list("label", "finding"))
 
 
 def is_sealed(run: Measurement) -> bool:
-    return run.pile == Pile.SEALED and not Reveal.objects.filter(measurement=run).exists()
+    """A rerun on traces whose verdicts were all revealed has nothing left to hide."""
+    if run.pile != Pile.SEALED or _is_retired(run):
+        return False
+    revealed = _runs_on_same_pile(run).filter(version=run.version_id, reveal__isnull=False)
+    seen = LabelRevision.objects.filter(pk__in=revealed.values("labels")).values("label__trace")
+    return run.labels.exclude(label__trace__in=seen).exists()
+
+
+def is_telling(run: Measurement) -> bool:
+    """Whether its totals, less an earlier run's, are those of only a few unrevealed traces."""
+
+    def cases(of: Measurement) -> set[tuple[int, str]]:
+        return set(of.labels.values_list("label__trace", "verdict"))
+
+    now = cases(run)
+    earlier = _runs_on_same_pile(run).filter(version=run.version_id, pk__lt=run.pk)
+    changed = (len({trace for trace, _ in now ^ cases(each)}) for each in earlier)
+    return is_sealed(run) and any(0 < count < FEWEST_HIDDEN for count in changed)
 
 
 def reveal(lead: Member, run: Measurement) -> None:
     """Open a sealed run. Every version written afterwards scores optimistically on this pile."""
     lead.require(Role.LEAD)
-    if run.pile == Pile.SEALED:
+    if is_sealed(run):
         Reveal.objects.get_or_create(measurement=run, defaults={"by": lead})
 
 
@@ -128,7 +182,7 @@ def comparisons_of(lead: Member, run: Measurement) -> list[Comparison]:
     lead.require(Role.LEAD)
     if is_sealed(run):
         raise Forbidden("This run is sealed. A lead can reveal it from its result page.")
-    return _comparisons(run)
+    return pinned(run)
 
 
 def disagreements_of(lead: Member, run: Measurement) -> list[Comparison]:
@@ -138,12 +192,35 @@ def disagreements_of(lead: Member, run: Measurement) -> list[Comparison]:
     return sorted(wrong, key=lambda each: order.index(each.cell))
 
 
-def _comparisons(run: Measurement) -> list[Comparison]:
+def pinned(run: Measurement) -> list[Comparison]:
+    """Sealed or not, so only for adding up. What a person sees comes from `comparisons_of`."""
     labels = run.labels.select_related("label__trace", "label__author").order_by("label__trace")
     verdicts = run.version.verdicts.filter(trace__in=run.labels.values("label__trace"))
     by_trace = {verdict.trace_id: verdict for verdict in verdicts}
     return [Comparison(label, by_trace[label.label.trace_id]) for label in labels]
 
 
-def _score(comparisons: list[Comparison]) -> Score:
+def score_of(comparisons: Iterable[Comparison]) -> Score:
     return Score.of((each.label.verdict, each.verdict.outcome) for each in comparisons)
+
+
+def _is_retired(run: Measurement) -> bool:
+    return run.pile == Pile.SEALED and run.pile_number != run.wording.question.pile_number
+
+
+def _runs_on_same_pile(run: Measurement) -> QuerySet[Measurement]:
+    """None for a run on the build pile, which may be used at will."""
+    runs = Measurement.objects.filter(
+        wording__question=run.wording.question_id, pile=Pile.SEALED, pile_number=run.pile_number
+    )
+    return runs if run.pile == Pile.SEALED else runs.none()
+
+
+def _first_answers(run: Measurement) -> dict[int, str]:
+    """What each trace with a corrected label was labelled before any review."""
+    corrections = Review.objects.filter(
+        label__wording__question=run.wording.question_id,
+        label__wording__meaning=run.wording.meaning,
+        correction__isnull=False,
+    )
+    return dict(corrections.order_by("-pk").values_list("label__label__trace", "label__verdict"))

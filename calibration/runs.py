@@ -11,7 +11,8 @@ from calibration.definitions import Definition, read_definition
 from calibration.evaluators import definition_of, version_for
 from calibration.models import EvaluatorVersion, Measurement, Pile
 from calibration.piles import deal_new_labels, labels_in, refuse_if_quoting_sealed, related_in
-from calibration.results import result_of
+from calibration.results import is_telling
+from calibration.trust import update_mode_status
 from calibration.verdicts import evaluate, unjudged
 from core.errors import BadInput
 from core.jobs.control import cancel_job, jobs_of, start_job
@@ -20,7 +21,6 @@ from core.llm.messages import ModelName
 from core.llm.prices import require_price
 from core.models import Job, Member, Role
 from core.stats.gate import DEFAULT_THRESHOLD
-from taxonomy.models import Mode
 from traces.store import batches
 
 Kind = EvaluatorVersion.Kind
@@ -120,8 +120,9 @@ def _measure(job: Job) -> dict[str, Any]:
     measurement.labels.set(job.params["labels"])
     _leave_out_of_scope(measurement)
     _count_calls(measurement, job)
+    measurement.is_telling = is_telling(measurement)
     measurement.save()
-    _update_mode_status(measurement)
+    update_mode_status(version.evaluator.question)
     url = reverse("measurement", args=[job.project.slug, measurement.pk])
     return {"url": url, "measurement": measurement.pk}
 
@@ -151,22 +152,6 @@ def _count_calls(run: Measurement, job: Job) -> None:
         for parts, call in verdicts.values_list("parts", "call")
     )
     run.calls_cached = max(0, replies - run.calls_made)
-
-
-def _update_mode_status(measurement: Measurement) -> None:
-    """A mode is measured while some evaluator's latest sealed run passes its gate."""
-    mode = measurement.version.evaluator.question.mode
-    if mode is None or measurement.pile != Pile.SEALED:
-        return
-    runs = Measurement.objects.filter(version__evaluator__question__mode=mode, pile=Pile.SEALED)
-    latest = {run.version_id: run for run in runs.select_related("version").order_by("pk")}
-    trusted = {run.version.kind for run in latest.values() if result_of(run).gate.passed}
-    by_check, by_judge = Mode.Status.MEASURED_BY_CHECK, Mode.Status.MEASURED_BY_JUDGE
-    if trusted:
-        mode.status = by_check if trusted == {Kind.CHECK} else by_judge
-    elif mode.status in (by_check, by_judge):
-        mode.status = Mode.Status.OPEN
-    mode.save(update_fields=["status"])
 
 
 CALIBRATION = JobKind("calibrate", _judge, _measure)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from calibration.outcome import Outcome
+from core.stats.gate import Bar, Gate
 from core.stats.rate import Rate
 
 
@@ -53,6 +54,9 @@ class Score:
     @property
     def disagreements(self) -> int:
         return self.fn + self.fp + self.errors
+
+    def gate(self, min_tpr: float, min_tnr: float, strict: bool) -> Gate:
+        return Gate(Bar(self.tpr, min_tpr), Bar(self.tnr, min_tnr), strict)
 
     def as_json(self) -> dict[str, Any]:
         return {

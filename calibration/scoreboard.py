@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from calibration.evaluators import versions_of
-from calibration.explain import standing
 from calibration.models import EvaluatorVersion, Pile, Question
 from calibration.results import Result, result_of
+from calibration.trust import Trust, trust
 from core.models import Member
 
 
@@ -13,11 +13,15 @@ from core.models import Member
 class Entry:
     version: EvaluatorVersion
     build: Result | None
-    sealed: Result | None
+    trust: Trust
+
+    @property
+    def sealed(self) -> Result | None:
+        return self.trust.result
 
     @property
     def standing(self) -> str:
-        return standing(self.sealed.gate) if self.sealed else "Not measured"
+        return self.trust.level.words
 
 
 def scoreboard(lead: Member, question: Question) -> list[Entry]:
@@ -25,8 +29,5 @@ def scoreboard(lead: Member, question: Question) -> list[Entry]:
 
 
 def entry_of(version: EvaluatorVersion) -> Entry:
-    def latest(pile: Pile) -> Result | None:
-        run = version.measurements.filter(pile=pile).order_by("pk").last()
-        return result_of(run) if run else None
-
-    return Entry(version, build=latest(Pile.BUILD), sealed=latest(Pile.SEALED))
+    tried = version.measurements.filter(pile=Pile.BUILD).order_by("pk").last()
+    return Entry(version, result_of(tried) if tried else None, trust(version))

@@ -92,8 +92,9 @@ def _labels(lead: Member) -> Records:
                 "author": label.author.name,
                 "author_kind": label.author.kind,
                 "question": question.name,
-                "question_text": question.wording.text,
+                "question_text": (question.wording if label.is_current else label.wording).text,
                 "pile": pile,
+                "label_stage": label.stage,
                 "created_at": label.created_at,
                 "revisions": _history(label, verdict="verdict", reason="reason"),
                 "trace_digest": label.trace.digest,
@@ -141,7 +142,7 @@ EXPORTS = {
     ),
     "labels": Export(
         _labels,
-        "trace_id verdict reason author author_kind question question_text pile created_at "
+        "trace_id verdict reason author author_kind question question_text pile label_stage created_at "
         "revisions trace_digest",
         "With their reasons and piles. An export of sealed labels is logged.",
     ),

@@ -12,6 +12,7 @@ from calibration.models import Pile
 from calibration.piles import pile_counts
 from calibration.questions import questions_of
 from calibration.results import measurements_of
+from calibration.second_labels import question_waiting_for
 from core.models import Member
 from core.text import counted
 from taxonomy.modes import fault_notes
@@ -35,6 +36,10 @@ def next_step(member: Member) -> NextStep:
     scope = default_scope(member)
     can_read = reading_queue(member, scope).waiting.exists()
     reading = step("Note the first thing that went wrong, one trace at a time.", "Read", "read")
+    if asked := question_waiting_for(member):
+        return step(
+            "A lead has asked for your own answer on some traces.", "Label", "label", asked.pk
+        )
     if not member.is_lead:
         return reading if can_read else step("Nothing is waiting for you.", "Browse", "traces")
     if not traces_of(member).exists():

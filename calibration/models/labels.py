@@ -80,6 +80,10 @@ class Answer(models.TextChoices):
     FAIL = "fail", "Fail"
     UNSURE = "unsure", "Cannot tell"
 
+    @property
+    def opposite(self) -> "Answer":
+        return Answer.PASS if self == Answer.FAIL else Answer.FAIL
+
 
 class Stage(models.TextChoices):
     """What its author had seen when a label was given."""
@@ -106,6 +110,10 @@ class Label(Revised):
                 fields=["question", "trace", "author"], name="one_label_per_labeller"
             )
         ]
+
+    @property
+    def is_current(self) -> bool:
+        return self.wording.meaning == self.question.wording.meaning
 
 
 class LabelRevision(Revision):

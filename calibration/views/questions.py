@@ -1,85 +1,111 @@
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_POST
 
-from annotate.screen import Card, saved, screen
-from calibration.label_forms import LabelForm, QuestionForm, SplitForm
-from calibration.labels import labelling_queue, own_label, save_label
-from calibration.piles import labels_with_piles, pile_counts, split_piles, usual_build_size
-from calibration.questions import create_question, question_for, questions_of
+from calibration import piles, questions
+from calibration.label_forms import QuestionForm, RewordForm, SplitForm
+from calibration.labels import DISPUTED, STALE
+from calibration.questions import question_for, questions_of
 from calibration.scoreboard import scoreboard
+from calibration.sealed_log import sealed_log
+from calibration.second_labels import agreement_on, open_requests
+from core.errors import BadInput
+from core.projects import members_of
+from core.text import counted
 from core.web import ProjectRequest, cleaned, go
 from taxonomy.modes import mode_for, modes_of
-from traces.display.card import draw_trace
-from traces.models import Trace
-from traces.store import trace_for
+from traces.models import Sample
+from traces.samples import sample_for, samples_of
 
 
 def overview(request: ProjectRequest) -> HttpResponse:
     lead = request.member
-    questions = [(q, pile_counts(q), scoreboard(lead, q)) for q in questions_of(lead)]
-    return render(request, "calibration/overview.html", {"questions": questions})
+    rows = [(q, piles.pile_counts(q), scoreboard(lead, q)) for q in questions_of(lead)]
+    return render(request, "calibration/overview.html", {"questions": rows})
 
 
 def new_question(request: ProjectRequest) -> HttpResponse:
     lead = request.member
     modes = [(mode.number, f"{mode.code} {mode.name}") for mode in modes_of(lead)]
+    sample = _sample(request, request.GET.get("sample"))
     form = QuestionForm(modes, request.POST or None, {"mode": request.GET.get("mode")})
     if form.is_valid():
-        number = form.cleaned_data["mode"]
-        mode = mode_for(lead, number) if number else None
-        return go(request, "label", create_question(lead, form.cleaned_data["text"], mode=mode).pk)
-    return render(request, "calibration/new_question.html", {"form": form})
+        values = form.cleaned_data
+        mode = mode_for(lead, values["mode"]) if values["mode"] else None
+        try:
+            asked = questions.create_question(lead, **values | {"mode": mode})
+        except BadInput as error:
+            form.add_error(None, str(error))
+        else:
+            questions.label_from(lead, asked, sample)
+            return go(request, "label", asked.pk)
+    context = {"form": form, "sample": sample, "questions": questions_of(lead)}
+    return render(request, "calibration/new_question.html", context)
 
 
 def question(request: ProjectRequest, question_id: int) -> HttpResponse:
-    question = question_for(request.member, question_id)
-    counts = pile_counts(question)
+    lead = request.member
+    question = question_for(lead, question_id)
+    piles.deal_new_labels(question)
+    counts = piles.pile_counts(question)
+    left_out = dict(counts.left_out)
     context = {
         "question": question,
         "counts": counts,
-        "left_out": dict(counts.left_out),
-        "build_size": usual_build_size(counts.labels),
-        "rows": scoreboard(request.member, question),
+        "stale": left_out.pop(STALE, 0),
+        "disputed": left_out.pop(DISPUTED, 0),
+        "left_out": left_out,
+        "build_size": piles.usual_build_size(counts.labels),
+        "rows": scoreboard(lead, question),
+        "samples": samples_of(lead),
+        "members": members_of(lead),
+        "agreement": agreement_on(lead, question),
+        "awaited": open_requests(question).count(),
+        "log": sealed_log(lead, question),
     }
     return render(request, "calibration/question.html", context)
 
 
-def labels(request: ProjectRequest, question_id: int) -> HttpResponse:
+def reword(request: ProjectRequest, question_id: int) -> HttpResponse:
     question = question_for(request.member, question_id)
-    rows = labels_with_piles(question, request.GET.get("pile"), request.GET.get("verdict"))
-    page = Paginator(rows, 100).get_page(request.GET.get("page"))
-    return render(request, "calibration/labels.html", {"question": question, "page": page})
+    now = {"text": question.wording.text, "hidden": question.wording.hidden}
+    form = RewordForm(request.POST or None, initial=now)
+    if form.is_valid():
+        try:
+            questions.reword(request.member, question, **form.cleaned_data)
+            return go(request, "question", question_id)
+        except BadInput as error:
+            form.add_error(None, str(error))
+    wordings = question.wordings.select_related("written_by__author").order_by("-number")
+    context = {"question": question, "form": form, "wordings": wordings}
+    return render(request, "calibration/reword.html", context)
 
 
-def label(request: ProjectRequest, question_id: int) -> HttpResponse:
-    lead = request.member
-    question = question_for(lead, question_id)
-    if request.method == "POST":
-        sent = cleaned(LabelForm(request.POST))
-        trace = trace_for(lead, sent["trace"])
-        label = save_label(
-            lead, question, trace, sent["verdict"], sent["note"], based_on=sent["revision"]
-        )
-        return saved(request, label.revision)
-
-    def card_of(trace: Trace) -> Card:
-        card: Card = {"html": draw_trace(trace.record.for_judging()), "note": "", "revision": 0}
-        if own := own_label(lead, question, trace):
-            card |= {"note": own.reason, "verdict": own.verdict, "revision": own.revision}
-        return card
-
-    queue = labelling_queue(lead, question)
-    return screen(request, queue, card_of, "calibration/label.html", {"question": question})
+@require_POST
+def label_from(request: ProjectRequest, question_id: int) -> HttpResponse:
+    question = question_for(request.member, question_id)
+    questions.label_from(request.member, question, _sample(request, request.POST.get("sample")))
+    return go(request, "label", question_id)
 
 
 @require_POST
 def split(request: ProjectRequest, question_id: int) -> HttpResponse:
     question = question_for(request.member, question_id)
     size = cleaned(SplitForm(request.POST))["build_size"] if "build_size" in request.POST else None
-    counts = split_piles(request.member, question, build_size=size)
+    counts = piles.split_piles(request.member, question, build_size=size)
     build, sealed = counts.build.total(), counts.sealed.total()
     messages.success(request, f"The build pile has {build:,} traces, the sealed pile {sealed:,}.")
     return go(request, "question", question_id)
+
+
+@require_POST
+def retire(request: ProjectRequest, question_id: int) -> HttpResponse:
+    size = piles.retire_sealed_pile(request.member, question_for(request.member, question_id))
+    moved = f"{counted(size, 'trace')} joined the build pile."
+    messages.success(request, f"{moved} The next ones you label make a fresh sealed pile.")
+    return go(request, "question", question_id)
+
+
+def _sample(request: ProjectRequest, sample_id: str | None) -> Sample | None:
+    return sample_for(request.member, sample_id) if sample_id else None

@@ -1,27 +1,44 @@
+import io
+
 from django.core.paginator import Paginator
-from django.http import HttpResponse
+from django.http import FileResponse, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_POST
 
-from calibration import explain, results
-from calibration.models import Pile
+from calibration import explain, results, reviews
+from calibration.comparing import contenders
+from calibration.evaluators import version_for
+from calibration.judge_file import file_name, judge_file
+from calibration.label_forms import ReviewForm
+from calibration.models import Pile, Review
 from calibration.parts import part_scores
-from core.web import ProjectRequest, go
+from calibration.questions import question_for
+from calibration.slices import slice_fields, slices_of
+from calibration.trust import level_of
+from core.web import ProjectRequest, cleaned, go
 from traces.display.card import draw_trace
 
 
 def measurement(request: ProjectRequest, measurement_id: int) -> HttpResponse:
     run = results.measurement_for(request.member, measurement_id)
     result = results.result_of(run)
+    by, is_sealed = request.GET.get("by"), results.is_sealed(run)
+    slices = slices_of(run, by) if by else {}
     context = {
         "run": run,
+        "result": result,
+        "summary": explain.summary(result.score),
+        "fields": slice_fields(run.labels.select_related("label__trace")),
+        "by": by,
+        "slices": [(value, each, level_of(result, each.gate)) for value, each in slices.items()],
+        "findings": None if is_sealed else reviews.finding_counts(request.member, run),
         "score": result.score,
         "parts": part_scores(run),
         "gate": result.gate,
-        "standing": explain.standing(result.gate),
+        "standing": explain.standing(result),
         "evidence": explain.evidence(result.gate),
         "caveats": explain.caveats(result),
-        "is_sealed": results.is_sealed(run),
+        "is_sealed": is_sealed,
         "build_run": run.version.measurements.filter(pile=Pile.BUILD).order_by("pk").last(),
     }
     return render(request, "calibration/measurement.html", context)
@@ -42,11 +59,35 @@ def disagreements(request: ProjectRequest, measurement_id: int) -> HttpResponse:
     else:
         found = results.disagreements_of(lead, run)
     page = Paginator(found, 1).get_page(request.GET.get("page"))
+    if request.method == "POST":
+        sent = cleaned(ReviewForm(request.POST))
+        reviews.review(lead, run, **sent)
+        if sent["finding"] and not page.has_next():
+            return go(request, "measurement", run.pk)
+        query = {"cell": cell or "", "page": page.number + bool(sent["finding"])}
+        return go(request, "disagreements", run.pk, query=query)
     shown = page[0] if found else None
     context = {
         "run": run,
         "page": page,
         "shown": shown,
-        "trace": shown and draw_trace(shown.label.label.trace.record.for_judging()),
+        "drawn": shown and draw_trace(run.wording.shown(shown.trace.record)),
+        "reviews": shown and reviews.reviews_of(shown),
+        "finding": shown and results.findings_on(run).get(shown.label.pk),
+        "findings": Review.Finding,
     }
     return render(request, "calibration/disagreements.html", context)
+
+
+def compare(request: ProjectRequest, question_id: int) -> HttpResponse:
+    question = question_for(request.member, question_id)
+    pile = Pile.BUILD if request.GET.get("pile") == Pile.BUILD else Pile.SEALED
+    found = contenders(request.member, question, pile, request.GET.get("against", ""))
+    context = {"question": question, "pile": pile, "piles": Pile, "contenders": found}
+    return render(request, "calibration/compare.html", context)
+
+
+def download(request: ProjectRequest, version_id: int) -> FileResponse:
+    version = version_for(request.member, version_id)
+    file = io.BytesIO(judge_file(request.member, version).encode())
+    return FileResponse(file, as_attachment=True, filename=file_name(version))

@@ -73,6 +73,20 @@ def split(question: str, build: int | None, seed: int, project: str | None, as_j
     show(as_json, counts.as_json(), "\n".join(lines))
 
 
+@piles.command()
+@question_option
+@project_option
+@json_option
+def retire(question: str, project: str | None, as_json: bool) -> None:
+    """Move a worn sealed pile into the build pile, for good. New labels make a fresh one."""
+    lead = acting_in(project)
+    from calibration.piles import retire_sealed_pile
+    from calibration.questions import question_named
+
+    size = retire_sealed_pile(lead, question_named(lead, question))
+    show(as_json, {"retired": size}, f"{size:,} joined the build pile. Label a fresh sealed one.")
+
+
 @click.group()
 def judge() -> None:
     """Add a model judge, a code check, or verdicts from elsewhere."""
@@ -192,26 +206,80 @@ def calibrate(
     from calibration.forecast import forecast
     from calibration.models import Pile
     from calibration.runs import start_calibration
+    from calibration.slices import require_slice_field, slices_of
     from firstfault.cli import reports
 
     version = version_named(lead, name)
     version = offline_version(lead, version) if offline else version
+    if by:
+        require_slice_field(lead, version.evaluator.question, Pile(pile), by)
     if expected := forecast(lead, version, Pile(pile)):
         say(str(expected))
     cap = None if max_cost is None else Decimal(str(max_cost))
     job = wait_for(start_calibration(lead, version, Pile(pile), max_cost=cap, **gate))
     run = results.measurement_for(lead, job.result["measurement"])
     result = results.result_of(run)
-    slices = results.slices_of(run, by) if by else {}
-    data = result.as_json() | {"slices": {value: s.as_json() for value, s in slices.items()}}
-    sections = [reports.result_report(result), reports.slices_report(by or "", slices)]
     if disagreements:
         results.reveal(lead, run)
+    slices = slices_of(run, by) if by else {}
+    data = result.as_json() | {"slices": {value: s.as_json() for value, s in slices.items()}}
+    sections = [reports.result_report(result), reports.slices_report(result, by or "", slices)]
+    if disagreements:
         found = results.disagreements_of(lead, run)
         data["disagreements"] = [each.as_json() for each in found]
         sections += map(reports.disagreement_report, found)
     show(as_json, data, "\n\n".join(filter(None, sections)))
     click.get_current_context().exit(0 if result.gate.passed else GATE_NOT_MET)
+
+
+@judge.command()
+@question_option
+@click.option("--pile", type=click.Choice(["sealed", "build"]), default="sealed", show_default=True)
+@click.option("--against", metavar="NAME", help="The baseline.  [default: the oldest version]")
+@project_option
+@json_option
+def compare(
+    question: str, pile: str, against: str | None, project: str | None, as_json: bool
+) -> None:
+    """Compare the versions that have been run on a pile, trace by trace."""
+    lead = acting_in(project)
+    from calibration.comparing import contenders
+    from calibration.evaluators import version_named
+    from calibration.models import Pile
+    from calibration.questions import question_named
+    from firstfault.cli import reports
+
+    baseline = str(version_named(lead, against).pk) if against else ""
+    found = contenders(lead, question_named(lead, question), Pile(pile), baseline)
+    if baseline not in ("", *(str(each.result.measurement.version_id) for each in found)):
+        raise BadInput(f"{against} has not been run on the {pile} pile of {question}.")
+    show(as_json, {"judges": [each.as_json() for each in found]}, reports.comparison_report(found))
+
+
+@judge.command()
+@click.argument("name")
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="[default: judges/NAME.toml]",
+)
+@project_option
+@json_option
+def export(name: str, output: Path | None, project: str | None, as_json: bool) -> None:
+    """Write a judge and its measurement to a file, for a Git repository."""
+    lead = acting_in(project)
+    from calibration.evaluators import version_named
+    from calibration.judge_file import file_name, judge_file
+
+    version = version_named(lead, name)
+    path = output or Path("judges", file_name(version))
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(judge_file(lead, version).encode())
+    except OSError as error:
+        raise BadInput(f"{path} cannot be written: {error.strerror}.") from None
+    show(as_json, {"file": str(path)}, f"Wrote {version} to {path}.")
 
 
 def _source_among(given: dict[str, Any]) -> str:

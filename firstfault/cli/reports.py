@@ -1,9 +1,10 @@
 """Results as text for a terminal."""
 
 from calibration import explain
+from calibration.comparing import Contender
 from calibration.parts import part_scores
 from calibration.results import Comparison, Result
-from calibration.score import Score
+from calibration.slices import Slice
 from core.text import counted
 from taxonomy.counts import Tally
 from taxonomy.proposals import Unsorted
@@ -35,7 +36,8 @@ def groups_report(unsorted: Unsorted) -> str:
 def result_report(result: Result) -> str:
     run, score = result.measurement, result.score
     lines = [
-        f"{run.version} on the {run.pile} pile: {explain.standing(result.gate).lower()}.",
+        f"{run.version} on the {run.pile} pile: {explain.standing(result).lower()}.",
+        f"  {explain.summary(score)}",
         f"  Real failures caught (TPR)  {score.tpr}",
         f"  Good traces passed (TNR)    {score.tnr}",
         "",
@@ -45,6 +47,8 @@ def result_report(result: Result) -> str:
         "",
         *(f"  {line}" for line in explain.evidence(result.gate) + explain.caveats(result)),
     ]
+    if (reviewed := result.after_review) != score:
+        lines.append(f"  After review: TPR {reviewed.tpr}; TNR {reviewed.tnr}.")
     if run.spending:
         lines.append(f"  {run.spending}")
     if parts := part_scores(run):
@@ -53,10 +57,28 @@ def result_report(result: Result) -> str:
     return "\n".join(lines)
 
 
-def slices_report(field: str, slices: dict[str, Score]) -> str:
+def slices_report(result: Result, field: str, slices: dict[str, Slice]) -> str:
     return "\n".join(
-        f"{field} = {value}: TPR {score.tpr}; TNR {score.tnr}" for value, score in slices.items()
+        f"{field} = {value}: TPR {each.text_of('tpr')}; TNR {each.text_of('tnr')}. "
+        f"{explain.standing(result, each.gate)}."
+        for value, each in slices.items()
     )
+
+
+def comparison_report(found: list[Contender]) -> str:
+    lines = []
+    for position, each in enumerate(found):
+        score = each.result.score
+        name = f"{each.result.measurement.version}{' (optimistic)' * each.result.optimistic}"
+        lines.append(f"{name}: TPR {score.tpr}; TNR {score.tnr}")
+        if pairing := each.pairing:
+            for on, change in ("failures", pairing.on_fails), ("good traces", pairing.on_passes):
+                lines.append(f"  On {on}: {change.verdict.replace('_', ' ')}. {change}")
+            if pairing.unmatched:
+                lines.append(f"  Not in both runs: {counted(pairing.unmatched, 'trace')}.")
+        elif position:
+            lines.append("  Not paired: that would single out a few sealed traces.")
+    return "\n".join(lines) or "No judge has been run on this pile yet."
 
 
 def disagreement_report(each: Comparison) -> str:

@@ -149,6 +149,7 @@ function finish(outcome) {
 
 function save(card, values) {
   const fields = { trace: card.id, revision: card.revision, ...values };
+  if (form.elements.wording) fields.wording = form.elements.wording.value;
   outbox.add({ ...fields, pin: values.pin ? JSON.stringify(values.pin) : "" });
   Object.assign(card, values);
 }

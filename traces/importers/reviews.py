@@ -77,6 +77,7 @@ _LABELS: Names = {
     "question": ("question",),
     "question_text": ("question_text",),
     "pile": ("pile",),
+    "label_stage": ("label_stage",),
 }
 _VERDICTS: Names = {
     "trace_id": _TRACE_ID,
@@ -99,6 +100,7 @@ _OUTCOMES: dict[str, Literal["fault", "fine", "later"]] = {
     "pass": "fine",
     "unsure": "later",
 }
+_STAGES = {stage: stage for stage in ("blind", "settled", "reviewed")}
 _PILES: dict[str, Literal["build", "sealed"]] = {"build": "build", "sealed": "sealed"}
 _AUTHOR_KINDS = {"person": "person", "human": "person", "model": "model", "llm": "model"}
 _YES_OR_NO = {"true": "true", "yes": "true", "false": "false", "no": "false"}
@@ -276,6 +278,7 @@ def _label(review: _Review) -> LabelRow | None:
         question=review.title("question"),
         question_text=review.text("question_text") or None,
         pile=review.choice("pile", _PILES),
+        stage=review.choice("label_stage", _STAGES),
         revisions=review.history(_past_label),
         trace_digest=review.name("trace_digest"),
         created_at=review.moment("created_at"),

@@ -121,6 +121,7 @@ class LabelRow:
     question: str | None = None
     question_text: str | None = None
     pile: Literal["build", "sealed"] | None = None
+    stage: str | None = None  # blind, or a lead's ruling: settled or reviewed
     created_at: datetime | None = None
     revisions: list[PastRevision] = field(default_factory=list)
     trace_digest: str | None = None

@@ -1,0 +1,63 @@
+"""Versions of a question's judges side by side, each held against one of them case by case."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from calibration.models import Answer, Measurement, Pile, Question
+from calibration.results import FEWEST_HIDDEN, Result, is_sealed, measurements_of, pinned, result_of
+from core.models import Member
+from core.stats.paired import Change
+
+
+@dataclass(frozen=True)
+class Pairing:
+    on_fails: Change
+    on_passes: Change
+    unmatched: int  # traces that only one run had, or that were labelled anew in between
+
+
+@dataclass(frozen=True)
+class Contender:
+    result: Result
+    pairing: Pairing | None  # None for the baseline, and where it would betray sealed verdicts
+
+    def as_json(self) -> dict[str, Any]:
+        pairing = self.pairing and {
+            "on_fails": self.pairing.on_fails.as_json(),
+            "on_passes": self.pairing.on_passes.as_json(),
+            "unmatched": self.pairing.unmatched,
+        }
+        return self.result.as_json() | {"against_first": pairing}
+
+
+def pair(before: Measurement, after: Measurement) -> Pairing | None:
+    """Fails and passes apart: a judge that flags more gains on one and loses on the other."""
+    first, second = (
+        {(each.trace.pk, each.label.verdict): each.is_right for each in pinned(run)}
+        for run in (before, after)
+    )
+    shared = first.keys() & second.keys()
+    for run, cases in (before, first), (after, second):
+        sizes = len(shared), len(cases) - len(shared)
+        if all(sizes) and min(sizes) < FEWEST_HIDDEN and is_sealed(run):
+            return None
+    on_fails, on_passes = (
+        Change.of((first[case], second[case]) for case in shared if case[1] == answer)
+        for answer in (Answer.FAIL, Answer.PASS)
+    )
+    return Pairing(on_fails, on_passes, len({pk for pk, _ in first.keys() ^ second.keys()}))
+
+
+def contenders(lead: Member, question: Question, pile: Pile, baseline: str = "") -> list[Contender]:
+    """Each version's latest run. The first is the version `baseline`, or else the oldest."""
+    runs = measurements_of(lead).filter(
+        wording__question=question, wording__meaning=question.wording.meaning, pile=pile
+    )
+    if pile == Pile.SEALED:
+        runs = runs.filter(pile_number=question.pile_number)
+    latest = {run.version_id: run for run in runs.reverse()}
+    ordered = [latest[pk] for pk in sorted(latest, key=lambda pk: (str(pk) != baseline, pk))]
+    return [
+        Contender(result_of(run), pair(ordered[0], run) if position else None)
+        for position, run in enumerate(ordered)
+    ]

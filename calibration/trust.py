@@ -1,0 +1,93 @@
+"""Whether a judge may be believed. Everything that shows or acts on trust asks here."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+from calibration.models import EvaluatorVersion, Measurement, Pile, Question
+from calibration.results import Result, result_of
+from calibration.slices import slice_name, slices_of
+from core.errors import BadInput
+from core.stats.gate import Evidence, Gate
+from taxonomy.models import Mode
+
+
+class Level(StrEnum):
+    TRUSTED = "trusted"
+    PROVISIONAL = "provisional"  # it passed, on evidence that is thin or flattering
+    UNPROVEN = "unproven"
+    FAILED = "failed"
+    OUTDATED = "outdated"
+    UNMEASURED = "unmeasured"
+
+    @property
+    def words(self) -> str:
+        return _SHOWN[self][0]
+
+    @property
+    def tone(self) -> str:
+        return _SHOWN[self][1]
+
+
+_SHOWN = {
+    Level.TRUSTED: ("Meets the bar", "pass"),
+    Level.PROVISIONAL: ("Meets the bar provisionally", "warn"),
+    Level.UNPROVEN: ("Not yet shown to meet the bar", "warn"),
+    Level.FAILED: ("Does not meet the bar", "fail"),
+    Level.OUTDATED: ("Measured on an earlier question", "warn"),
+    Level.UNMEASURED: ("Not measured", ""),
+}
+
+
+@dataclass(frozen=True)
+class Trust:
+    level: Level
+    result: Result | None = None
+
+    @property
+    def is_trusted(self) -> bool:
+        return self.level in (Level.TRUSTED, Level.PROVISIONAL)
+
+
+def trust(version: EvaluatorVersion, where: tuple[str, Any] | None = None) -> Trust:
+    """By this version's latest sealed run and its thresholds; `where` is a field and its value."""
+    run = version.measurements.filter(pile=Pile.SEALED).order_by("pk").last()
+    if run is None:
+        return Trust(Level.UNMEASURED)
+    result = result_of(run)
+    gate = result.gate if where is None else _gate_of_slice(run, *where)
+    return Trust(level_of(result, gate) if gate else Level.UNMEASURED, result)
+
+
+def level_of(result: Result, gate: Gate | None = None) -> Level:
+    """What a result earns, or the slice of it that `gate` describes."""
+    gate = gate or result.gate
+    if result.is_outdated:
+        return Level.OUTDATED
+    if gate.passed:
+        return Level.PROVISIONAL if gate.provisional or result.optimistic else Level.TRUSTED
+    return Level.FAILED if gate.evidence == Evidence.NOT_MET else Level.UNPROVEN
+
+
+def update_mode_status(question: Question) -> None:
+    """A mode is measured while some version that judges it is trusted."""
+    if question.mode is None:
+        return
+    mode = Mode.objects.get(pk=question.mode.pk)
+    versions = EvaluatorVersion.objects.filter(evaluator__question__mode=mode)
+    kinds = {version.kind for version in versions if trust(version).is_trusted}
+    by_check, by_judge = Mode.Status.MEASURED_BY_CHECK, Mode.Status.MEASURED_BY_JUDGE
+    if kinds:
+        code = {EvaluatorVersion.Kind.CHECK, EvaluatorVersion.Kind.COMMAND}
+        mode.status = by_check if kinds <= code else by_judge
+    elif mode.status in (by_check, by_judge):
+        mode.status = Mode.Status.OPEN
+    mode.save(update_fields=["status"])
+
+
+def _gate_of_slice(run: Measurement, field: str, value: Any) -> Gate | None:
+    try:
+        found = slices_of(run, field).get(slice_name(value))
+    except BadInput:  # no measured trace had the field
+        return None
+    return found.gate if found else None

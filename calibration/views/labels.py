@@ -1,0 +1,105 @@
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_POST
+
+from annotate.screen import Card, saved, screen
+from calibration import labels, second_labels
+from calibration.label_forms import LabelForm, SecondLabelsForm
+from calibration.models import Question, Wording
+from calibration.piles import labels_with_piles
+from calibration.questions import question_for, question_to_label
+from core.lookup import one
+from core.text import counted
+from core.web import ProjectRequest, cleaned, go
+from traces.display.card import draw_trace
+from traces.models import Trace
+from traces.store import trace_for
+
+
+def label(request: ProjectRequest, question_id: int) -> HttpResponse:
+    member = request.member
+    question = question_to_label(member, question_id)
+    if request.method == "POST":
+        sent = cleaned(LabelForm(request.POST))
+        label = labels.save_label(
+            member,
+            question,
+            trace_for(member, sent["trace"]),
+            sent["verdict"],
+            sent["note"],
+            based_on=sent["revision"],
+            wording=_wording(question, sent["wording"]),
+        )
+        return saved(request, label.revision)
+
+    def card_of(trace: Trace) -> Card:
+        labels.require_labeller(member, question, trace)
+        card: Card = {"html": _draw(question, trace), "note": "", "revision": 0}
+        if own := labels.own_label(member, question, trace):
+            card["revision"] = own.revision
+            if own.is_current:  # an answer to another question would only steer this one
+                card |= {"note": own.reason, "verdict": own.verdict}
+        return card
+
+    queue = labels.labelling_queue(member, question)
+    return screen(request, queue, card_of, "calibration/label.html", {"question": question})
+
+
+def label_list(request: ProjectRequest, question_id: int) -> HttpResponse:
+    question = question_for(request.member, question_id)
+    rows = labels_with_piles(question, request.GET.get("pile"), request.GET.get("verdict"))
+    page = Paginator(rows, 100).get_page(request.GET.get("page"))
+    return render(request, "calibration/labels.html", {"question": question, "page": page})
+
+
+def history(request: ProjectRequest, question_id: int, trace_id: int) -> HttpResponse:
+    lead = request.member
+    question, trace = question_for(lead, question_id), trace_for(lead, trace_id)
+    revisions = labels.label_history(lead, question, trace.external_id)
+    context = {"question": question, "trace": trace, "revisions": revisions}
+    return render(request, "calibration/label_history.html", context)
+
+
+@require_POST
+def ask_second(request: ProjectRequest, question_id: int) -> HttpResponse:
+    question = question_for(request.member, question_id)
+    sent = cleaned(SecondLabelsForm(request.POST))
+    asked = counted(second_labels.ask_for_second_labels(request.member, question, **sent), "label")
+    messages.success(request, f"Asked for {asked}. They find them on the project's home page.")
+    return go(request, "question", question_id)
+
+
+def settle(request: ProjectRequest, question_id: int) -> HttpResponse:
+    lead = request.member
+    question = question_for(lead, question_id)
+    if request.method == "POST":
+        sent = cleaned(LabelForm(request.POST))
+        trace = trace_for(lead, sent["trace"])
+        second_labels.settle(
+            lead, question, trace, sent["verdict"], sent["note"], based_on=sent["revision"]
+        )
+        return go(request, "settle-labels", question_id)
+    disputed = second_labels.disputed_traces(lead, question)
+    if not disputed:
+        messages.success(request, "No difference is left to settle.")
+        return go(request, "question", question_id)
+    trace = trace_for(lead, disputed[0])
+    context = {
+        "question": question,
+        "left": len(disputed),
+        "trace": trace,
+        "drawn": _draw(question, trace),
+        "own": labels.own_label(lead, question, trace),
+        "labels": labels.current_labels(question).filter(trace=trace).order_by("pk"),
+    }
+    return render(request, "calibration/settle.html", context)
+
+
+def _draw(question: Question, trace: Trace) -> str:
+    return draw_trace(question.wording.shown(trace.record))
+
+
+def _wording(question: Question, number: int | None) -> Wording | None:
+    return one(question.wordings.all(), "such wording", number=number) if number else None
