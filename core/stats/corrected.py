@@ -29,7 +29,7 @@ class Corrected:
 
 
 def corrected_rate(flagged: Rate, tpr: Rate, tnr: Rate) -> Corrected:
-    """Rogan and Gladen's estimate in Lang and Reiczigel's interval. Leave errors out of all three."""
+    """Rogan and Gladen's estimate in Lang and Reiczigel's interval. Count no errors."""
     if flagged.value is None or tpr.value is None or tnr.value is None:
         return Corrected(Status.UNAVAILABLE)
     if (tpr.low or 0) + (tnr.low or 0) <= 1:
