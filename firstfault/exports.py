@@ -142,8 +142,8 @@ EXPORTS = {
     ),
     "labels": Export(
         _labels,
-        "trace_id verdict reason author author_kind question question_text pile label_stage created_at "
-        "revisions trace_digest",
+        "trace_id verdict reason author author_kind question question_text pile label_stage "
+        "created_at revisions trace_digest",
         "With their reasons and piles. An export of sealed labels is logged.",
     ),
     "verdicts": Export(
