@@ -78,15 +78,15 @@ def on_the_server(small: "Member", size: int) -> None:
     from annotate.rounds import start_round
 
     start_round(large, [large.pk], size=4 * SAVES)
-    report("  in a round", save_and_next_ms(large), "ms", at_most=15)
+    report("  in a round", save_and_next_ms(large, "round"), "ms", at_most=15)
 
 
-def save_and_next_ms(reader: "Member") -> float:
+def save_and_next_ms(reader: "Member", scope: str = "unread") -> float:
     """One save and one fetch of one trace, through all the middleware."""
     client, path = signed_in(reader), f"/p/{reader.project.slug}/read"
 
     def fetch() -> list[Any]:
-        return list(client.get(path, {"count": 1}, headers=JSON).json()["cards"])
+        return list(client.get(path, {"scope": scope, "count": 1}, headers=JSON).json()["cards"])
 
     def save_and_next() -> None:
         note = {"trace": cards.pop()["id"], "revision": 0, "note": "Quotes the wrong price"}

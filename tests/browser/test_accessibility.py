@@ -6,13 +6,14 @@ from urllib.parse import urlsplit
 from axe_playwright_python.sync_playwright import Axe
 
 LINKS = "links => links.filter(a => !a.download).map(a => a.href.split('#')[0])"
+OPTIONS = {"resultTypes": ["violations"], "preload": False}
 ONE_PAGE_OF_EACH_KIND = re.compile(r"\d+")
 
 
 def serious_faults(page):
     for scheme in ("light", "dark"):
         page.emulate_media(color_scheme=scheme)
-        for fault in Axe().run(page).response["violations"]:
+        for fault in Axe().run(page, options=OPTIONS).response["violations"]:
             if fault["impact"] in ("serious", "critical"):
                 yield f"{page.url}, {scheme}: {fault['id']} at {fault['nodes'][0]['html'][:200]}"
 
@@ -27,10 +28,14 @@ def test_no_page_has_a_serious_fault_in_light_or_dark(installation, page):
     while waiting:
         url = waiting.pop(0)
         kind = ONE_PAGE_OF_EACH_KIND.sub("N", urlsplit(url).path)
-        if kind in kinds or not url.startswith(f"{installation.url}/") or "/export/" in url:
+        if kind in kinds or not url.startswith(f"{installation.url}/"):
             continue
         kinds.add(kind)
-        assert page.goto(url).ok, url
+        response = page.request.get(url)
+        assert response.ok, url
+        if "attachment" in response.headers.get("content-disposition", ""):
+            continue
+        page.goto(url)
         waiting += page.eval_on_selector_all("a[href]", LINKS)
         faults += serious_faults(page)
 
