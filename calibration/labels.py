@@ -116,12 +116,12 @@ def labelling_queue(member: Member, question: Question) -> Queue:
     if question.sample_id:
         items = SampleItem.objects.filter(sample=question.sample_id)
         drawn = Q(pk__in=items.values("trace")) & unlabelled
-        waiting = (owed | revisions_of(member).filter(drawn)).alias(
+        placed = (owed | revisions_of(member).filter(drawn)).alias(
             is_new=Case(When(requested | stale, then=0), default=1),
             position=items.filter(trace=OuterRef("pk")).values("pk")[:1],
         )
         done = done.filter(trace__in=items.values("trace"))
-        return Queue(waiting.order_by("is_new", "position", "pk"), done.count(), times)
+        return Queue(placed.order_by("is_new", "position", "pk"), done.count(), times)
     waiting = owed if owed.exists() else traces_of(member).filter(unlabelled)
     return Queue(waiting.order_by("pk"), done.count(), times)
 

@@ -34,7 +34,9 @@ def new_question(request: ProjectRequest) -> HttpResponse:
         values = form.cleaned_data
         mode = mode_for(lead, values["mode"]) if values["mode"] else None
         try:
-            asked = questions.create_question(lead, **values | {"mode": mode})
+            asked = questions.create_question(
+                lead, values["text"], mode=mode, hidden=values["hidden"]
+            )
         except BadInput as error:
             form.add_error(None, str(error))
         else:

@@ -1,0 +1,136 @@
+import re
+from pathlib import Path
+
+import pytest
+from django.urls import URLResolver, get_resolver
+
+from calibration import piles
+from calibration.models import Pile, Verdict
+from calibration.questions import question_named
+from calibration.results import is_sealed, result_of, reveal
+from calibration.sealed_log import sealed_log
+from core.errors import BadInput
+from core.models import Job
+from firstfault.exports import EXPORTS
+from tests.judging import ids_in, judge_of, measure, number_in, saying
+from tests.labelling import label_from_file, measured, sealed, url
+from tests.team import add_traces, draft, signed_in
+from traces.store import traces_of
+
+
+def add_labelled(lead, numbers, **fields):
+    add_traces(lead, [draft(n, **fields) for n in numbers])
+    label_from_file(lead, [{"trace_id": f"d-{n}", "verdict": "fail"} for n in numbers])
+
+
+def test_new_labels_follow_their_relatives_and_move_nobody(lead, question):
+    before, built = piles.piles_of(question), ids_in(question, Pile.BUILD)[0]
+    add_labelled(lead, [200], input=draft(int(built[2:]))["input"])
+    add_labelled(lead, [201])
+
+    piles.split_piles(lead, question, seed=9)
+
+    assert piles.piles_of(question) == before | {"d-200": "build", "d-201": "sealed"}
+
+
+def test_a_torn_ticket_gets_a_warning_and_gives_no_example(lead):
+    add_traces(lead, [draft(1, source="T-1"), draft(2, source="T-1"), draft(3)])
+    wanted = {"d-1": "sealed", "d-2": "build", "d-3": "build"}
+
+    report = label_from_file(
+        lead, [{"trace_id": pk, "verdict": "fail", "pile": pile} for pk, pile in wanted.items()]
+    )
+
+    examples = piles.build_examples(lead, question_named(lead, "amounts"))
+    assert "splits 1 ticket" in report.warnings[0]
+    assert [each.label.trace.external_id for each in examples] == ["d-3"]
+
+
+def test_a_prompt_may_quote_the_build_pile_but_not_the_sealed_one(question):
+    def quoting(pile):
+        return f"Example:\n{draft(int(ids_in(question, pile)[0][2:]))['output'].upper()}\nJudge."
+
+    piles.refuse_if_quoting_sealed(question, quoting(Pile.BUILD))
+    with pytest.raises(BadInput, match="quotes the sealed trace"):
+        piles.refuse_if_quoting_sealed(question, quoting(Pile.SEALED))
+
+
+def test_a_fresh_pile_starts_clean_and_old_results_stay(lead, question, cli):
+    first = measured(lead, question, sealed(question, "fail")[:4])
+    reveal(lead, first)
+    second = result_of(measured(lead, question))
+    assert (second.optimistic, second.versions_tried) == (True, 2)
+
+    assert cli("piles", "retire", "-q", "amounts", "--json") == {"retired": 80}
+    add_labelled(lead, range(200, 210))
+
+    fresh = result_of(measured(lead, question))
+    assert (fresh.optimistic, fresh.versions_tried, fresh.score.tpr.total) == (False, 1, 10)
+    assert (result_of(first).score.tp, is_sealed(second.measurement)) == (21, False)
+    log = [event.what.split()[0] for event in sealed_log(lead, question)]
+    assert log == ["Ran", "Retired", "Ran", "Revealed", "Ran"]
+
+
+def test_a_rerun_on_one_changed_label_counts_as_a_reveal(lead, question):
+    version = measured(lead, question).version
+    assert not measure(lead, version, Pile.SEALED, min_tpr=0.5).is_telling
+    label_from_file(lead, [{"trace_id": sealed(question, "pass")[0], "verdict": "fail"}])
+
+    assert measure(lead, version, Pile.SEALED).is_telling
+    assert result_of(measured(lead, question)).optimistic
+
+
+def routes(patterns, prefix=""):
+    for each in patterns:
+        if isinstance(each, URLResolver):
+            yield from routes(each.url_patterns, prefix + str(each.pattern))
+        else:
+            yield prefix + str(each.pattern)
+
+
+def test_no_surface_shows_a_sealed_critique_before_a_reveal(lead, question, provider, cli):
+    hidden = ids_in(question, Pile.SEALED)
+    provider.script = lambda call: saying(
+        "PASS", critique="CANARY" if f"d-{number_in(call)}" in hidden else "open"
+    )
+    version = judge_of(lead, question)
+    run, tried = measure(lead, version, Pile.SEALED), measure(lead, version)
+    trace = traces_of(lead).get(external_id=sealed(question, "fail")[0])
+    ids = {
+        "project": [lead.project.slug],
+        "question_id": [question.pk],
+        "version_id": [version.pk],
+        "measurement_id": [run.pk, tried.pk],
+        "trace_id": [trace.pk],
+        "verdict_id": [Verdict.objects.get(trace=trace).pk],
+        "job_id": list(Job.objects.values_list("pk", flat=True)),
+        "what": list(EXPORTS),
+        "format": ["jsonl", "csv"],
+    }
+    query = {"trace": trace.pk, "by": "locale", "cell": "fn", "from": version.pk}
+    client = signed_in(lead)
+
+    def addresses(route):
+        if not (slot := re.search(r"<(?:\w+:)?(\w+)>", route)):
+            return [f"/{route}"]
+        filled = (route.replace(slot[0], str(value)) for value in ids.get(slot[1], [1]))
+        return [address for each in filled for address in addresses(each)]
+
+    def leaks():
+        shown = {
+            address: b"".join(b"".join(client.get(address, each)) for each in ({}, query)).decode(
+                errors="replace"
+            )
+            for route in routes(get_resolver().url_patterns)
+            for address in addresses(route)
+        }
+        commands = [("export", what) for what in EXPORTS]
+        commands += [("judge", "compare", "-q", "amounts"), ("judge", "export", "judge")]
+        shown |= {" ".join(each): cli(*each).stdout for each in commands}
+        shown["judge file"] = Path("judges/judge.toml").read_text()
+        shown["calibrate"] = str(cli("calibrate", "judge", "--by", "locale", "--json", status=1))
+        return {surface for surface, text in shown.items() if "CANARY" in text}
+
+    assert leaks() == set()
+    reveal(lead, run)
+    assert leaks() >= {url(lead, "disagreements", run.pk), "export verdicts"}

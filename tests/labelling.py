@@ -1,0 +1,39 @@
+"""Quick ways to label drafts, and to measure a judge whose mistakes a test chooses."""
+
+from django.urls import reverse
+
+from calibration.evaluators import add_imported_verdicts
+from calibration.importing import import_labels
+from calibration.labels import standing_labels
+from calibration.models import Pile
+from calibration.piles import labels_in
+from tests.judging import measure
+from tests.team import file_of
+from traces.importers.reviews import read_labels, read_verdicts
+
+
+def url(member, name, *args):
+    return reverse(name, args=[member.project.slug, *args])
+
+
+def label_from_file(lead, rows, question="amounts"):
+    return import_labels(lead, read_labels(file_of(rows)), question)
+
+
+def answers(question):
+    return {pk: label.verdict for pk, label in standing_labels(question).labels.items()}
+
+
+def sealed(question, answer):
+    labels = labels_in(question, Pile.SEALED).labels
+    return [pk for pk, label in labels.items() if label.verdict == answer]
+
+
+def measured(lead, question, wrong_on=(), **options):
+    """A sealed run of a new version, which agrees with every label but those named."""
+    rows = [
+        {"trace_id": pk, "verdict": "fail" if (answer == "fail") != (pk in wrong_on) else "pass"}
+        for pk, answer in answers(question).items()
+    ]
+    version = add_imported_verdicts(lead, question, "j", "v.jsonl", read_verdicts(file_of(rows)))
+    return measure(lead, version, Pile.SEALED, **options)
