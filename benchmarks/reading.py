@@ -86,7 +86,7 @@ def save_and_next_ms(reader: "Member", scope: str = "unread") -> float:
     client, path = signed_in(reader), f"/p/{reader.project.slug}/read"
 
     def fetch() -> list[Any]:
-        return list(client.get(path, {"scope": scope, "count": 1}, headers=JSON).json()["cards"])
+        return list(client.get(path, {"scope": scope, "count": "1"}, headers=JSON).json()["cards"])
 
     def save_and_next() -> None:
         note = {"trace": cards.pop()["id"], "revision": 0, "note": "Quotes the wrong price"}

@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 from axe_playwright_python.sync_playwright import Axe
 
-LINKS = "links => links.filter(a => !a.download).map(a => a.href.split('#')[0])"
+LINKS = "links => links.filter(a => !a.closest('[hidden]')).map(a => a.href.split('#')[0])"
 OPTIONS = {"resultTypes": ["violations"], "preload": False}
 ONE_PAGE_OF_EACH_KIND = re.compile(r"\d+")
 
