@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from core.errors import BadInput
 from traces.importers.csv_files import read_csv
-from traces.importers.excel_files import read_excel
+from traces.importers.excel_files import read_excel, read_old_excel
 from traces.importers.json_files import entry_of, is_json_lines, read_json, read_json_lines
 from traces.importers.paths import folded, paths_in
 from traces.importers.rows import BadRow, Entries, Entry, InputFile, Place, ReadOptions
-from traces.importers.streams import WORKBOOK_SIGNATURE, Text, unpack
+from traces.importers.streams import OLD_WORKBOOK_SIGNATURE, WORKBOOK_SIGNATURE, Text, unpack
 
 KINDS = {"jsonl": "JSON Lines", "json": "JSON", "csv": "CSV", "tsv": "TSV", "xlsx": "Excel"}
 TABLES = ("csv", "tsv", "xlsx")
@@ -46,6 +46,8 @@ def open_entries(file: InputFile, options: ReadOptions, known_names: frozenset[s
     """The content decides the kind. A name only helps where the first line is of no use."""
     kind = options.format if options.format in KINDS else None
     signature, stream = unpack(file)
+    if signature.startswith(OLD_WORKBOOK_SIGNATURE):
+        return Opened("xlsx", read_old_excel(file.name, stream, known_names, options.sheet))
     if kind == "xlsx" or signature.startswith(WORKBOOK_SIGNATURE):
         return Opened("xlsx", read_excel(file.name, stream, known_names, options.sheet))
     text = Text(file.name, stream, options.encoding)

@@ -11,7 +11,7 @@ from core.errors import BadInput
 from core.text import storable
 from traces.importers.rows import InputFile
 
-ENDINGS = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".xlsx")
+ENDINGS = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".xlsx", ".xls")
 
 
 class Input:

@@ -4,6 +4,7 @@ from core.errors import BadInput
 from traces.importers.rows import Place
 
 MAX_RECORD = 64_000_000  # characters in one line, row, list item or JSON object
+MAX_OLD_WORKBOOK = 64_000_000  # bytes; an .xls file is read whole
 MAX_DEPTH = 100  # lists and objects inside one another
 MAX_ID = 255
 MAX_UNPACK_RATIO = 200  # traces pack 5 to 50 times; only padding packs much better

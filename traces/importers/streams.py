@@ -15,8 +15,8 @@ _HEAD = 8  # enough for every signature below
 _BUFFER = 1 << 16
 
 WORKBOOK_SIGNATURE = b"PK\x03\x04"
+OLD_WORKBOOK_SIGNATURE = b"\xd0\xcf\x11\xe0"
 _UNSUPPORTED = {
-    b"\xd0\xcf\x11\xe0": "an old or password-protected Excel file. Save it as plain .xlsx or CSV",
     b"PAR1": "a Parquet file. Export it as JSON Lines or CSV",
     b"%PDF": "a PDF. Export the traces as JSON Lines, CSV or Excel",
     b"\x28\xb5\x2f\xfd": "compressed with Zstandard. Unpack it first, or use gzip",

@@ -67,7 +67,7 @@ def test_a_bad_line_is_named_and_the_rest_is_read():
         (gzip.compress(lines(*RECORDS).encode())[:-9], "cut off or damaged"),
         ("input\nGröße".encode("cp1252"), "not UTF-8.*--encoding cp1252"),
         ("input\nSize".encode("utf-16"), "--encoding utf-16"),
-        (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", "old or password-protected Excel"),
+        (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", "password-protected or damaged Excel"),
         (b"PAR1\x15\x04", "Parquet"),
         (SAVED["workbook"][:900], "damaged"),
     ],
