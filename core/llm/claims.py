@@ -4,6 +4,7 @@ import random
 import time
 from datetime import timedelta
 from decimal import Decimal
+from typing import Any
 
 from django.db import connection, transaction
 from django.utils import timezone
@@ -66,7 +67,11 @@ def _try_to_take(wanted: Claim, limits: Limits) -> Claim | ModelCall | float:
     if limits.per_minute or connection.features.has_select_for_update:  # SQLite is locked already
         pace, _ = Pace.objects.select_for_update().get_or_create(provider=wanted.provider)
     now = timezone.now()
-    asked = {"project": wanted.project_id, "hash": wanted.request_hash, "provider": wanted.provider}
+    asked: dict[str, Any] = {
+        "project": wanted.project_id,
+        "hash": wanted.request_hash,
+        "provider": wanted.provider,
+    }
     with connection.cursor() as cursor:
         cursor.execute(_LOOK, asked | {"now": connection.ops.adapt_datetimefield_value(now)})
         stored, in_flight, twins = cursor.fetchone()
