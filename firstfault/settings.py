@@ -45,6 +45,8 @@ INSTALLED_APPS = [
     "annotate",
     "taxonomy",
     "calibration",
+    "evals",
+    "production",
     "firstfault",
 ]
 MIDDLEWARE = [

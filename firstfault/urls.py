@@ -3,7 +3,9 @@ from django.urls import include, path
 from annotate import urls as annotate
 from calibration import urls as calibration
 from core import urls as core
+from evals import urls as evals
 from firstfault.views import projects, samples, sources, traces, transfer, uploads
+from production import urls as production
 from taxonomy import urls as taxonomy
 
 project_patterns = [
@@ -27,6 +29,8 @@ project_patterns = [
     *annotate.project_patterns,
     *taxonomy.project_patterns,
     *calibration.project_patterns,
+    *evals.project_patterns,
+    *production.project_patterns,
     *core.project_patterns,
 ]
 

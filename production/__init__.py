@@ -1,0 +1,1 @@
+"""Trusted evaluators watching live traces, and what their verdicts can and cannot say."""

@@ -1,0 +1,3 @@
+from django.urls import URLPattern
+
+project_patterns: list[URLPattern] = []
