@@ -1,6 +1,10 @@
 from celery import shared_task
 
+from core.alerts import DELIVERY
+from core.jobs.kinds import register
 from core.jobs.steps import take_turn
+
+register(DELIVERY)
 
 
 @shared_task(name="firstfault.work")

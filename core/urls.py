@@ -2,7 +2,7 @@ from django.contrib.auth.views import LoginView, LogoutView
 from django.urls import path
 
 from core.forms import SignInForm
-from core.views import accounts, jobs, providers, team
+from core.views import accounts, alerts, jobs, providers, team
 
 urlpatterns = [
     path(
@@ -24,6 +24,8 @@ project_patterns = [
     path("team", team.team, name="team"),
     path("team/<int:member_id>/role", team.change_role, name="change-role"),
     path("team/invitations/<int:invitation_id>", team.withdraw_invitation, name="withdraw"),
+    path("alerts", alerts.alert_list, name="alerts"),
+    path("alerts/webhook", alerts.webhook, name="webhook"),
     path("jobs/<int:job_id>", jobs.job, name="job"),
     path("jobs/<int:job_id>/cancel", jobs.cancel, name="cancel-job"),
     path("jobs/<int:job_id>/resume", jobs.resume, name="resume-job"),

@@ -20,6 +20,7 @@ from core.jobs.kinds import JobKind
 from core.jobs.steps import report_progress
 from core.lookup import one
 from core.models import AuditEntry, Job, Member, Role
+from core.outbound import require_allowed
 from core.projects import clean_name, lock
 from core.text import storable
 from core.vault import forget_secret, read_secret, write_secret
@@ -118,9 +119,17 @@ def tidy_sources() -> None:
 
 
 def _store(owner: Member, source: Source, address: str, options: PostgresOptions) -> None:
+    _require_allowed(storable(address))
     source.saved_by, source.options = owner, asdict(replace(options, since=None))
     source.save()
     write_secret(source.secret, storable(address).strip())
+
+
+def _require_allowed(address: str) -> None:
+    from traces.importers.postgres import hosts_in
+
+    for host, port in hosts_in(address):
+        require_allowed(host, port)
 
 
 def _start(owner: Member, source: Source, params: dict[str, Any]) -> Job:
@@ -141,6 +150,7 @@ def _fetch(job: Job, _: None) -> dict[str, Any]:
     source = Source.objects.filter(job=job).first()
     if source is None or not (address := read_secret(source.secret)):
         raise BadInput("The database's address is no longer kept. Enter it again to import.")
+    _require_allowed(address)  # the list may have changed since it was saved
     name = source.name or "PostgreSQL"
     since = source.newest_at and source.newest_at - OVERLAP
     options = replace(PostgresOptions(**source.options), since=since, name=name)

@@ -2,7 +2,13 @@ from pathlib import Path
 
 import pytest
 
-pytest_plugins = ["tests.services", "tests.scripted_provider", "tests.team", "tests.installation"]
+pytest_plugins = [
+    "tests.receiver",
+    "tests.services",
+    "tests.scripted_provider",
+    "tests.team",
+    "tests.installation",
+]
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 

@@ -11,6 +11,7 @@ from django.conf import settings
 from core.errors import BadInput
 from core.llm.messages import Endpoint, ModelName
 from core.models import User
+from core.outbound import allowed_address
 from core.projects import require_installation_owner
 from core.vault import read_secret, write_secret
 
@@ -68,6 +69,8 @@ def require_endpoint(model: ModelName) -> Endpoint:
             f"There is no key for {model}. Add one on the Settings page, "
             f"or set {model.provider.upper()}_API_KEY."
         )
+    if not _environment(model.provider):  # what the operator set there is always allowed
+        allowed_address(endpoint.base_url or f"https://api.{model.provider}.com")
     return endpoint
 
 
@@ -84,6 +87,8 @@ def provider_statuses(owner: User) -> list[ProviderStatus]:
 def save_provider(owner: User, provider: str, *, api_key: str | None, base_url: str) -> None:
     """An `api_key` of None keeps the saved key, unless it would then go to another address."""
     require_installation_owner(owner)
+    if base_url:
+        allowed_address(base_url)
     saved = _saved()
     before = saved.get(provider, {})
     if api_key is None:

@@ -1,9 +1,11 @@
+from core.models.alerts import Alert
 from core.models.audit import AuditEntry
 from core.models.calls import Claim, ModelCall, Pace
 from core.models.jobs import Job, Step
 from core.models.people import Author, Invitation, Member, Project, Role, SignInLink, User
 
 __all__ = [
+    "Alert",
     "AuditEntry",
     "Author",
     "Claim",

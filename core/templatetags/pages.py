@@ -6,7 +6,8 @@ from django import template
 from django.urls import reverse
 from django.utils.safestring import mark_safe
 
-from core.charts import interval
+from core.alerts import new_alerts
+from core.charts import Series, interval, trend
 from core.llm.prices import dollars
 from core.stats.rate import Rate
 from core.text import counted, roughly
@@ -14,6 +15,7 @@ from core.text import counted, roughly
 register = template.Library()
 register.filter("counted", counted)
 register.filter("dollars", dollars)
+register.filter("new_alerts", new_alerts)
 register.filter("roughly", roughly)
 
 
@@ -33,6 +35,11 @@ def interval_chart(
     rate: Rate, threshold: float | None = None, top: float = 1, bar: bool = False
 ) -> dict[str, Any]:
     return {"rate": rate, "at": interval(rate, top=top, threshold=threshold), "bar": bar}
+
+
+@register.inclusion_tag("parts/trend.html")
+def trend_chart(title: str, series: list[Series]) -> dict[str, Any]:
+    return {"title": title, "series": series, "chart": trend(series)}
 
 
 @register.simple_tag(takes_context=True)

@@ -4,7 +4,8 @@ import re
 from collections.abc import Generator, Iterator, Mapping
 from contextlib import closing
 from datetime import UTC
-from itertools import islice
+from itertools import islice, product
+from typing import Any
 from urllib.parse import unquote
 
 import psycopg
@@ -47,6 +48,16 @@ def without_password(url: str) -> str:
     return _PASSWORD_BEFORE_HOST.sub(r"\1@", _PASSWORD_PARAMETER.sub(r"\1***", url))
 
 
+def hosts_in(url: str) -> list[tuple[str, str]]:
+    """Each host and port that the driver might try. With `hostaddr`, `host` is only a name."""
+    parts = _parts(_DRIVER.sub(r"\1", url.strip()))
+    hosts = [host for key in ("host", "hostaddr") for host in parts.get(key, "").split(",") if host]
+    ports = [port or "5432" for port in parts.get("port", "").split(",")]
+    if "" in parts.get("hostaddr", parts.get("host", "")).split(","):
+        hosts.append("localhost")
+    return list(product(hosts, ports))
+
+
 def read_postgres(url: str, options: PostgresOptions = _DEFAULTS) -> Iterator[TraceRow | BadRow]:
     """The snapshots and then the failures, oldest first, or else the rows of the query."""
     return _rows(url, options, {})
@@ -81,7 +92,7 @@ def _rows(
         connection.close()
 
 
-def _connect(url: str, options: PostgresOptions) -> Connection:
+def _parts(url: str) -> dict[str, Any]:
     try:
         parts = conninfo_to_dict(url)
     except (psycopg.Error, ValueError):
@@ -94,6 +105,11 @@ def _connect(url: str, options: PostgresOptions) -> Connection:
             "The address is not of the form postgresql://USER:PASSWORD@HOST:PORT/DATABASE. "
             "In a password, write @ as %40, / as %2F, ? as %3F and % as %25."
         )
+    return parts
+
+
+def _connect(url: str, options: PostgresOptions) -> Connection:
+    _parts(url)
     try:
         return psycopg.connect(
             url,

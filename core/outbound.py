@@ -1,0 +1,102 @@
+"""Which hosts the server may contact, and a POST that goes to the address given and no further.
+
+Plain Python, so that a command can use it without starting Django.
+"""
+
+import json
+import os
+import time
+from collections.abc import Mapping
+from fnmatch import fnmatchcase
+from functools import cache
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
+
+from core.errors import BadInput, CouldNotFinish, TryAgainLater
+
+if TYPE_CHECKING:
+    import httpx2
+
+SETTING = "FIRSTFAULT_OUTBOUND_HOSTS"
+# On a shared server a project's owner is not its operator, so there the list starts short.
+USUAL_HOSTS = "api.anthropic.com,api.openai.com,hooks.slack.com"
+LONGEST_REPLY = 20 * 2**20
+PASSING_STATUSES = (408, 429, 500, 502, 503, 504)
+
+
+def require_allowed(host: str, port: int | str) -> None:
+    """An entry is a host, or a host and a port, and `*` stands for any part of either."""
+    listed = os.environ.get(SETTING) or (USUAL_HOSTS if os.environ.get("FIRSTFAULT_URL") else "*")
+    host = host.lower().removesuffix(".")
+    name = f"[{host}]" if ":" in host else host
+    for entry in listed.lower().replace(",", " ").split():
+        pattern = entry.replace("[", "[[]")  # brackets belong to an IPv6 address
+        if fnmatchcase(name, pattern) or fnmatchcase(f"{name}:{port}", pattern):
+            return
+    raise BadInput(
+        f"This server may not contact {name}:{port}. Whoever runs it can add that to {SETTING}."
+    )
+
+
+def allowed_address(url: str) -> str:
+    """The address's host and port, which alone may be shown: the rest may hold a secret."""
+    try:
+        parts = urlsplit(url)
+        port = parts.port or {"http": 80, "https": 443}[parts.scheme]
+        # Parsers disagree on spaces and backslashes; the host checked must be the one called.
+        is_plain = url.isprintable() and not {" ", "\\"} & set(url)
+    except (ValueError, KeyError):
+        is_plain = False
+    if not (is_plain and parts.scheme in ("http", "https") and parts.hostname):
+        raise BadInput("That is not a web address. Write it like https://example.com/path.")
+    require_allowed(parts.hostname, port)
+    return parts.netloc.rpartition("@")[2]
+
+
+def post_json(
+    url: str, payload: Any, *, timeout: float, headers: Mapping[str, str] | None = None
+) -> bytes:
+    """The body of a 2xx reply. Raises TryAgainLater where waiting may help."""
+    import httpx2
+
+    who, deadline = allowed_address(url), time.monotonic() + timeout
+    late = TryAgainLater(f"{who} did not answer within {timeout:g} s.")
+    content, body = json.dumps(payload).encode(), bytearray()
+    sent = {"Content-Type": "application/json", "Accept-Encoding": "identity", **(headers or {})}
+    # The library's errors may quote the address, so none is chained to ours.
+    try:
+        with _client().stream("POST", url, content=content, headers=sent, timeout=timeout) as reply:
+            for chunk in reply.iter_bytes():
+                body += chunk
+                if len(body) > LONGEST_REPLY:
+                    raise CouldNotFinish(f"{who} answered with over {LONGEST_REPLY >> 20} MB.")
+                if time.monotonic() > deadline:  # the library's limit is on each read alone
+                    raise late
+    except httpx2.TimeoutException:
+        raise late from None
+    except (httpx2.HTTPError, httpx2.InvalidURL, UnicodeError):
+        raise TryAgainLater(f"{who} could not be reached. Check the address.") from None
+    if not reply.is_success:
+        raise _refusal(who, reply, bytes(body))
+    return bytes(body)
+
+
+def _refusal(who: str, reply: "httpx2.Response", body: bytes) -> CouldNotFinish:
+    if reply.is_redirect:
+        return CouldNotFinish(f"{who} redirects elsewhere. Give the final address instead.")
+    said = " ".join(body[:300].decode(errors="replace").split())
+    message = f"{who} answered {reply.status_code}{f': {said}' if said else '.'}"
+    if reply.status_code not in PASSING_STATUSES:
+        return CouldNotFinish(message)
+    wait = reply.headers.get("Retry-After", "")
+    return TryAgainLater(message, float(wait) if wait.isdecimal() else None)
+
+
+@cache
+def _client() -> "httpx2.Client":
+    from http.cookiejar import CookieJar, DefaultCookiePolicy
+
+    import httpx2
+
+    no_cookies = CookieJar(DefaultCookiePolicy(allowed_domains=[]))  # projects share this client
+    return httpx2.Client(follow_redirects=False, cookies=no_cookies)

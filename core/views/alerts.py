@@ -1,0 +1,54 @@
+from django import forms
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_POST
+
+from core import alerts
+from core.errors import CouldNotFinish
+from core.forms import Form
+from core.web import ProjectRequest, cleaned, go
+
+PAGE_LENGTH = 50
+
+
+class SeenForm(Form):
+    up_to = forms.IntegerField()
+
+
+class WebhookForm(Form):
+    url = forms.CharField(
+        label="Webhook address",
+        max_length=2000,
+        widget=forms.PasswordInput({"autocomplete": "off"}),
+        help_text="An incoming webhook of Slack, or of anything that takes the same message.",
+    )
+
+
+def alert_list(request: ProjectRequest) -> HttpResponse:
+    if request.method == "POST":
+        alerts.mark_seen(request.member, cleaned(SeenForm(request.POST))["up_to"])
+        return go(request, "alerts")
+    pages = Paginator(alerts.alerts_of(request.member), PAGE_LENGTH)
+    context = {
+        "page": pages.get_page(request.GET.get("page")),
+        "newest_unseen": alerts.new_alerts(request.member).first(),
+        "has_webhook": alerts.has_webhook(request.member),
+        "form": WebhookForm(),
+    }
+    return render(request, "core/alerts.html", context)
+
+
+@require_POST
+def webhook(request: ProjectRequest) -> HttpResponse:
+    if "remove" in request.POST:
+        alerts.remove_webhook(request.member)
+        messages.success(request, "The webhook is removed.")
+        return go(request, "alerts")
+    try:
+        alerts.save_webhook(request.member, cleaned(WebhookForm(request.POST))["url"])
+        messages.success(request, "Saved. The webhook took a first message.")
+    except CouldNotFinish as error:
+        messages.error(request, f"Not saved, because the test failed. {error}")
+    return go(request, "alerts")
