@@ -1,0 +1,144 @@
+"""A suite as files for Git: suite.toml, cases/*.json and judges/NAME.toml."""
+
+import json
+import re
+from collections.abc import Mapping
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+import tomli_w
+
+from core.errors import BadInput
+from core.text import counted
+from evals.engine.evaluators import check_case, check_options
+from evals.engine.problems import did_you_mean, json_in, shaped, toml_in
+from evals.engine.suite import Case, JudgeFile, Suite, Target, digest
+
+SUITE_FILE = "suite.toml"
+LARGEST_FILE = 64_000_000  # bytes
+SHOWN_PROBLEMS = 10
+_KEYS = ["name", "version", "target", "variants", "pins", "checks", "retrieval"]
+_PLAIN_NAME = re.compile(r"[a-z0-9][a-z0-9_.-]{0,79}")
+_WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)")
+
+
+def read_suite(folder: Path) -> Suite:
+    if not (folder / SUITE_FILE).is_file():
+        raise BadInput(f"There is no {SUITE_FILE} in {folder}. Name the folder that holds it.")
+    paths = [folder / SUITE_FILE, *folder.glob("cases/**/*"), *folder.glob("judges/*")]
+    named = {path.relative_to(folder).as_posix(): path for path in paths}
+    return read_files({name: content_of(path) for name, path in named.items() if _role(name)})
+
+
+def content_of(path: Path) -> bytes:
+    try:
+        if path.stat().st_size > LARGEST_FILE:
+            raise BadInput(f"{path} is larger than the limit of {LARGEST_FILE // 10**6} MB.")
+        return path.read_bytes()
+    except OSError as error:
+        raise BadInput(f"Could not read {path}: {error.strerror}.") from None
+
+
+def read_files(files: Mapping[str, bytes]) -> Suite:
+    """Raises BadInput with every file that is wrong. Nothing is run, and no variable is read."""
+    if SUITE_FILE not in files:
+        raise BadInput(f"There is no {SUITE_FILE}.")
+    suite = _settings(toml_in(SUITE_FILE, files[SUITE_FILE]))
+    judges = {
+        PurePosixPath(name).stem: shaped(JudgeFile, toml_in(name, files[name]), name)
+        for name in sorted(files)
+        if _role(name) == "judges"
+    }
+    suite = suite.model_copy(update={"judges": judges})
+    cases: list[Case] = []
+    found_in: dict[str, str] = {}
+    problems = []
+    for name in sorted(name for name in files if _role(name) == "cases"):
+        try:
+            for where, case in _cases_in(name, files[name]):
+                check_case(suite, case, where)
+                if case.id in found_in:
+                    raise BadInput(f'{where}: the id "{case.id}" is taken by {found_in[case.id]}.')
+                found_in[case.id] = where
+                cases.append(case)
+        except BadInput as problem:
+            problems.append(str(problem))
+    if problems:
+        total = f"{counted(len(problems), 'case file')} to correct. Nothing was run or changed."
+        raise BadInput("\n".join([*problems[:SHOWN_PROBLEMS], total]))
+    if not cases:
+        raise BadInput("The suite has no cases. Each is a file such as cases/refund.json.")
+    return suite.model_copy(update={"cases": cases})
+
+
+def files_of(suite: Suite) -> dict[str, bytes]:
+    """By path. A judge's name is its file's, so it must be fit to be one."""
+    settings = suite.model_dump(exclude_defaults=True, include={"pins", "checks", "retrieval"})
+    targets = [target.model_dump(exclude_defaults=True) for target in suite.targets]
+    if targets:
+        settings = {"target": targets[0], **settings}
+    if variants := {each.pop("name", "default"): each for each in targets[1:]}:
+        settings["variants"] = variants
+    files = {SUITE_FILE: _toml({"name": suite.name, "version": suite.version, **settings})}
+    for case in suite.cases:
+        text = json.dumps(case.model_dump(exclude_defaults=True), indent=2, ensure_ascii=False)
+        files[f"cases/{file_stem(case.id)}.json"] = f"{text}\n".encode()
+    for name, judge in suite.judges.items():
+        if not re.fullmatch(r"\w[\w .-]*", name):
+            raise BadInput(f'A judge called "{name}" cannot be a file. Use letters and digits.')
+        files[f"judges/{name}.toml"] = _toml(judge.model_dump())
+    return files
+
+
+def file_stem(name: str) -> str:
+    """Safe on every file system, and different for different names even where case is ignored."""
+    if _PLAIN_NAME.fullmatch(name) and not _WINDOWS_DEVICE.match(name):
+        return name
+    readable = re.sub(r"[^a-z0-9]+", "-", name.lower())[:60].strip("-")
+    return f"{readable or 'case'}~{digest(name)[:10]}"
+
+
+def _role(name: str) -> str | None:
+    """Hidden files, such as those macOS adds to an archive, have none."""
+    if "/." in name:
+        return None
+    folder, suffix = name.partition("/")[0], name.rpartition(".")[2].lower()
+    is_ours = (folder, suffix) in (("cases", "json"), ("judges", "toml"), (SUITE_FILE, "toml"))
+    return folder if is_ours else None
+
+
+def _settings(given: dict[str, Any]) -> Suite:
+    for key in given:
+        if key not in _KEYS:
+            raise BadInput(f'{SUITE_FILE}: there is no key "{key}".{did_you_mean(key, _KEYS)}')
+    main, variants = given.pop("target", {}), given.pop("variants", {})
+    tables = [main, *variants.values()] if isinstance(variants, dict) else [variants]
+    if not all(isinstance(table, dict) for table in tables):
+        raise BadInput(f"{SUITE_FILE}: write the tables as [target] and [variants.NAME].")
+    targets = [shaped(Target, main, f"{SUITE_FILE}, [target]")] if main else []
+    for name, own in variants.items():
+        if any(target.name == name for target in targets):
+            raise BadInput(f'{SUITE_FILE}: [target] is called "{name}" too. Rename the variant.')
+        targets.append(shaped(Target, own | {"name": name}, f"{SUITE_FILE}, [variants.{name}]"))
+    suite = shaped(Suite, given | {"targets": targets}, SUITE_FILE)
+    check_options(suite, SUITE_FILE)
+    return suite
+
+
+def _cases_in(name: str, content: bytes) -> list[tuple[str, Case]]:
+    value = json_in(name, content)
+    if not isinstance(value, list):
+        return [(name, shaped(Case, _without_nulls(value), name))]
+    places = (f"{name}, case {number}" for number in range(1, len(value) + 1))
+    return [
+        (where, shaped(Case, _without_nulls(each), where))
+        for where, each in zip(places, value, strict=True)
+    ]
+
+
+def _without_nulls(value: Any) -> Any:
+    return {k: v for k, v in value.items() if v is not None} if isinstance(value, dict) else value
+
+
+def _toml(document: dict[str, Any]) -> bytes:
+    return tomli_w.dumps(document, multiline_strings=True).encode()

@@ -1,0 +1,131 @@
+"""One case against one variant: its output, and what each check and judge makes of it."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pydantic import ValidationError
+
+from calibration.checks import CHECKS
+from calibration.outcome import Finding, Outcome
+from core.errors import BadInput
+from core.llm.messages import Request
+from evals.engine.evaluators import options_for
+from evals.engine.problems import in_words
+from evals.engine.record import NOT_PASSED, CaseResult, total_cost
+from evals.engine.retrieval import measure
+from evals.engine.suite import Case, JudgeFile, Output, Suite, Target, Tier
+from evals.engine.targets import Reach, paid_for, produce
+from traces.record import TraceRecord
+
+if TYPE_CHECKING:
+    from calibration.definitions import Definition
+    from core.models import ModelCall
+
+_COPIED = ("id", "source", "category", "difficulty", "input", "metadata", "expected", "unmeasured")
+
+
+class Grader:
+    """Making one raises BadInput if a judge cannot run, before anything is paid for.
+
+    `folder` is where a check that is a command runs. Without one, such a check is refused.
+    """
+
+    def __init__(self, suite: Suite, tier: Tier, folder: Path | None = None) -> None:
+        self.suite, self.tier = suite, tier
+        read = {name: _read(name, suite.judges[name], folder) for name in files_used(suite, tier)}
+        self._left_out = {name for name in read if tier == "smoke" and read[name].judges}
+        self._definitions = {name: read[name] for name in read.keys() - self._left_out}
+        for definition in self._definitions.values():
+            for member in definition.members:
+                member.require_ready()
+
+    def run_case(self, case: Case, target: Target, reach: Reach) -> CaseResult:
+        """Harmless to repeat. Never call this inside a transaction."""
+        return self.grade(case, produce(target, case, reach), reach)
+
+    def grade(self, case: Case, output: Output, reach: Reach) -> CaseResult:
+        context = case.context if output.context is None else output.context
+        names = [name for name in _names(case, self.tier) if name not in self._left_out]
+        result = CaseResult(
+            **{name: getattr(case, name) for name in _COPIED},
+            **output.model_dump(include={"output", "error", "function"}),
+            fingerprint=case.fingerprint,
+            context=context,
+            citations=output.citations and [dict(citation) for citation in output.citations],
+            results=dict.fromkeys(names, Outcome.ERROR),
+            judged=[n for n in names if n in self._definitions and self._definitions[n].judges],
+            retrieval=measure(case, [] if output.error else context, self.suite.retrieval),
+            cost=output.cost,
+        )
+        if output.error:
+            return result
+
+        def ask(request: Request) -> "ModelCall":
+            call, is_new = reach.ask(request)
+            result.cost = total_cost([result.cost, paid_for(call, is_new)])
+            return call
+
+        trace = result.as_trace()
+        for name in names:
+            if definition := self._definitions.get(name):
+                finding = definition.find(trace, ask)
+            else:
+                finding = self._built_in(name, case, trace, result)
+            result.results[name] = finding.outcome
+            if finding.outcome in NOT_PASSED or name in result.judged:
+                result.critiques[name] = finding.critique
+        return result
+
+    def requests(self, case: Case, trace: TraceRecord) -> Iterator[Request]:
+        """The most that judging `trace` could send to a model, for an estimate."""
+        for name in _names(case, self.tier):
+            if definition := self._definitions.get(name):
+                yield from definition.requests(trace)
+
+    def _built_in(self, name: str, case: Case, trace: TraceRecord, result: CaseResult) -> Finding:
+        if name in CHECKS:
+            return CHECKS[name].examine(trace.for_judging(), options_for(self.suite, case, name))
+        if result.retrieval:
+            return result.retrieval.finding
+        return Finding(Outcome.ERROR, "The case does not say which passages are relevant.")
+
+
+def files_used(suite: Suite, tier: Tier) -> set[str]:
+    """The judges' files that this tier has to read."""
+    return {name for case in suite.cases for name in _names(case, tier)} & suite.judges.keys()
+
+
+def _names(case: Case, tier: Tier) -> list[str]:
+    judge = [case.judge] if case.judge and tier == "regression" else []
+    return list(dict.fromkeys([*case.checks, *judge]))
+
+
+def _read(name: str, file: JudgeFile, folder: Path | None) -> "Definition":
+    from calibration.definitions import Kind, read_definition
+
+    where = f"judges/{name}.toml"
+    if file.kind not in Kind.values or file.kind == Kind.IMPORTED:
+        raise BadInput(f'{where}: an evaluator of the kind "{file.kind}" cannot judge new outputs.')
+    try:
+        definition = read_definition(file.kind, _moved(file.kind, file.definition, folder))
+        if definition.runs_a_command and folder is None:
+            raise BadInput("it is a command, which only `firstfault eval run` runs.")
+    except ValidationError as error:
+        raise BadInput(f"{where}, [definition]: {in_words(error)}") from None
+    except BadInput as problem:
+        raise BadInput(f"{where}: {problem}") from None
+    return definition
+
+
+def _moved(kind: Any, config: Any, folder: Path | None) -> Any:
+    """A command runs in the suite's folder, not in the one where its author first ran it."""
+    if kind == "command":
+        return {"timeout": 60, **config, "folder": str(folder), "files": {}}
+    if kind != "pipeline":
+        return config
+    from calibration.definitions import Pipeline
+
+    parts = Pipeline.model_validate(config).parts
+    moved = [dict(part) | {"config": _moved(part.kind, part.config, folder)} for part in parts]
+    return config | {"parts": moved}

@@ -1,0 +1,66 @@
+"""Reading a user's JSON and TOML into a shape, or saying where it is wrong."""
+
+import difflib
+import json
+import tomllib
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from core.errors import BadInput
+from traces.importers.rows import Unreadable
+from traces.importers.values import TOO_DEEP, parse_json
+
+Shape = TypeVar("Shape", bound=BaseModel)
+
+
+def json_in(name: str, content: bytes) -> Any:
+    try:
+        return parse_json(_text(name, content))[0]
+    except json.JSONDecodeError as error:
+        raise BadInput(f"{name}, line {error.lineno}: not valid JSON ({error.msg}).") from None
+    except (Unreadable, ValueError) as problem:
+        raise BadInput(f"{name}: {problem}.") from None
+
+
+def toml_in(name: str, content: bytes) -> dict[str, Any]:
+    try:
+        return tomllib.loads(_text(name, content))
+    except ValueError as error:
+        raise BadInput(f"{name}: not valid TOML. {error}.") from None
+    except RecursionError:
+        raise BadInput(f"{name}: {TOO_DEEP}.") from None
+
+
+def shaped(shape: type[Shape], value: Any, where: str) -> Shape:
+    if not isinstance(value, dict):
+        raise BadInput(f"{where}: should be an object with named fields.")
+    try:
+        return shape.model_validate(value)
+    except ValidationError as error:
+        raise BadInput(f"{where}: {in_words(error, shape)}") from None
+
+
+def in_words(error: ValidationError, shape: type[BaseModel] | None = None) -> str:
+    # A misspelt key is also a missing one, and the spelling is the more useful to hear of.
+    first = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
+    key = ".".join(map(str, first["loc"]))
+    if first["type"] == "missing":
+        return f'"{key}" is missing.'
+    if first["type"] == "extra_forbidden":
+        known = list(shape.model_fields) if shape and len(first["loc"]) == 1 else []
+        return f'there is no key "{key}".{did_you_mean(key, known)}'
+    why = first["msg"].removeprefix("Value error, ").removeprefix("Input ")
+    return f'"{key}" {why[0].lower()}{why[1:]}.' if key else f"{why}."
+
+
+def did_you_mean(name: str, known: list[str]) -> str:
+    close = difflib.get_close_matches(name, known, 1)
+    return f' Did you mean "{close[0]}"?' if close else ""
+
+
+def _text(name: str, content: bytes) -> str:
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise BadInput(f"{name} is not UTF-8. Save it as UTF-8.") from None

@@ -1,0 +1,163 @@
+"""The record of a run: what `eval run` writes, `eval compare` reads and a server is sent."""
+
+import uuid
+from collections.abc import Iterable, Mapping
+from datetime import UTC, datetime
+from typing import Any, Literal, Self
+
+from pydantic import AwareDatetime, BaseModel, Field, model_validator
+
+from calibration.outcome import Outcome
+from core.errors import BadInput
+from core.stats.rate import Rate
+from evals.engine.problems import json_in, shaped
+from evals.engine.retrieval import Retrieved
+from evals.engine.suite import Name, Passages, Suite, Target, Text, Tier, digest
+from traces.record import TraceRecord
+
+FORMAT = 1
+Grade = Literal["PASS", "PARTIAL", "FAIL"]
+NOT_PASSED = (Outcome.FAIL, Outcome.ERROR)
+
+
+class CaseResult(BaseModel):
+    id: Name
+    fingerprint: str = ""
+    source: str | None = None
+    category: str | None = None
+    difficulty: str | None = None
+    input: str = ""
+    metadata: dict[str, Any] = {}
+    expected: str | None = None
+    unmeasured: list[str] = []
+    output: str | None = None
+    context: Passages = []
+    citations: list[dict[str, Any]] | None = None
+    error: str | None = None  # the target crashed, so every result is ERROR
+    function: str | None = None  # where it crashed
+    results: dict[str, Outcome]  # by check or judge
+    critiques: dict[str, str] = {}  # of every judge, and of each check that did not pass
+    judged: list[str] = []  # the results that a model decided, which gate only if asked
+    scores: dict[str, int] = {}  # a rubric's, by dimension
+    reasons: dict[str, str] = {}
+    grade: Grade | None = None
+    retrieval: Retrieved | None = None
+    cached: bool = False
+    cost: float | None = Field(0, ge=0, allow_inf_nan=False)  # dollars paid now; None is unknown
+
+    @property
+    def failing(self) -> list[str]:
+        return [name for name, outcome in self.results.items() if outcome in NOT_PASSED]
+
+    @property
+    def passed(self) -> bool | None:
+        """None where nothing was checked, which is no pass."""
+        return self.passed_on(self.results)
+
+    def passed_on(self, names: Iterable[str]) -> bool | None:
+        if self.error:
+            return False
+        outcomes = [self.results[name] for name in names]
+        return not any(outcome in NOT_PASSED for outcome in outcomes) if outcomes else None
+
+    def as_trace(self) -> TraceRecord:
+        shown = {"id", "source", "input", "output", "context", "citations", "expected", "error"}
+        return TraceRecord(metadata=self.metadata, **{key: getattr(self, key) for key in shown})
+
+
+class Run(BaseModel):
+    """Totals are written for readers' convenience, and worked out afresh from the cases."""
+
+    format: int = FORMAT
+    id: Name = Field(default_factory=lambda: uuid.uuid4().hex)  # the same each time it is sent
+    created_at: AwareDatetime = Field(default_factory=lambda: datetime.now(UTC))
+    variant: Name = "default"
+    tier: Tier = "smoke"
+    pins: dict[str, Text] = {}
+    trust: dict[str, str] = {}  # of each judge, when its file was written
+    cases: list[CaseResult]
+    variants: list["Run"] = []  # the others that ran beside this one
+
+    @model_validator(mode="after")
+    def _each_once(self) -> Self:
+        if len({case.id for case in self.cases}) < len(self.cases):
+            raise ValueError("two cases have the same id")
+        if any(other.variants for other in self.variants):
+            raise ValueError("a variant has variants of its own")
+        if len({run.variant for run in self.side_by_side}) <= len(self.variants):
+            raise ValueError("two variants have the same name")
+        return self
+
+    @property
+    def suite(self) -> str:
+        """As in `support-drafts@v14`."""
+        return self.pins.get("suite", "")
+
+    @property
+    def side_by_side(self) -> list["Run"]:
+        return [self, *self.variants]
+
+    @property
+    def passed(self) -> Rate:
+        return passed_of(self.cases)
+
+    @property
+    def cost(self) -> float | None:
+        return total_cost(case.cost for case in self.cases)
+
+    def as_json(self) -> dict[str, Any]:
+        head = self.model_dump(mode="json", exclude={"cases", "variants"})
+        return head | {
+            "passed": self.passed.as_json(),
+            "cost": self.cost,
+            "cases": [
+                {**case.model_dump(mode="json", exclude_defaults=True), "passed": case.passed}
+                for case in self.cases
+            ],
+            "variants": [other.as_json() for other in self.variants],
+        }
+
+
+def new_run(suite: Suite, target: Target, tier: Tier, cases: list[CaseResult]) -> Run:
+    ran = {name for case in cases for name in case.results}
+    judges = {name: judge for name, judge in suite.judges.items() if name in ran}
+    pins = {**_own_pins(suite, target), **suite.pins, **target.pins, "suite": suite.tag}
+    pins |= {f"judge:{name}": judge.pin for name, judge in judges.items()}
+    trust = {name: judge.trust for name, judge in judges.items()}
+    return Run(variant=target.name, tier=tier, pins=pins, trust=trust, cases=cases)
+
+
+def read_run(name: str, content: bytes) -> Run:
+    return run_from(json_in(name, content), name)
+
+
+def run_from(record: Any, where: str) -> Run:
+    if not isinstance(record, Mapping) or "cases" not in record:
+        raise BadInput(f"{where} is not a run. `firstfault eval run DIR -o RUN.json` writes one.")
+    if record.get("format", FORMAT) != FORMAT:
+        raise BadInput(f"{where} was written by a newer Firstfault. Upgrade to read it.")
+    return shaped(Run, record, where)
+
+
+def passed_of(cases: Iterable[CaseResult]) -> Rate:
+    verdicts = [passed for case in cases if (passed := case.passed) is not None]
+    return Rate(sum(verdicts), len(verdicts))
+
+
+def total_cost(costs: Iterable[float | None]) -> float | None:
+    listed = list(costs)
+    return None if None in listed else round(sum(filter(None, listed)), 8)
+
+
+def _own_pins(suite: Suite, target: Target) -> dict[str, str]:
+    """Hashed, since a command or a URL may hold a secret."""
+    pins = {"suite": suite.tag}
+    if target.model:
+        pins |= {"model": target.model, "prompt": digest([target.system, target.prompt])[:12]}
+    else:
+        pins["target"] = f"{target.kind} {digest(getattr(target, target.kind))[:12]}"
+    if options := suite.model_dump(
+        mode="json", include={"checks", "retrieval"}, exclude_defaults=True
+    ):
+        pins["options"] = digest(options)[:12]
+    return pins

@@ -1,0 +1,47 @@
+"""How well the first k passages match those that a case says are relevant."""
+
+from collections.abc import Sequence
+
+from pydantic import BaseModel, Field
+
+from calibration.checks.check import failed, passed, quoted
+from calibration.outcome import Finding
+from evals.engine.suite import Case, Retrieval
+from traces.metadata import lookup
+from traces.record import Passage
+
+
+class Retrieved(BaseModel):
+    k: int
+    recall: float = Field(ge=0, le=1)
+    reciprocal_rank: float = Field(ge=0, le=1)
+    coverage: float | None = Field(None, ge=0, le=1)  # None unless two sources are relevant
+    missing: list[str] = []
+
+    @property
+    def finding(self) -> Finding:
+        if not self.missing:
+            return passed(f"Every relevant passage is among the first {self.k}.")
+        return failed(f"Not among the first {self.k}: {', '.join(map(quoted, self.missing))}.")
+
+
+def measure(case: Case, passages: Sequence[Passage], settings: Retrieval) -> Retrieved | None:
+    """A passage returned twice takes two places and counts once."""
+    relevant = dict.fromkeys(case.relevant)
+    if not relevant:
+        return None
+    hits = {
+        rank: passage
+        for rank, passage in enumerate(passages[: settings.k], 1)
+        if passage["ref"] in relevant
+    }
+    found = {passage["ref"] for passage in hits.values()}
+    wanted = set(case.relevant_sources)
+    covered = {str(lookup(passage, settings.source)) for passage in hits.values()}
+    return Retrieved(
+        k=settings.k,
+        recall=len(found) / len(relevant),
+        reciprocal_rank=1 / min(hits) if hits else 0,
+        coverage=len(wanted & covered) / len(wanted) if len(wanted) > 1 else None,
+        missing=[ref for ref in relevant if ref not in found],
+    )

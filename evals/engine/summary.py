@@ -1,0 +1,131 @@
+"""The totals of some cases' results, each with its interval."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from calibration.outcome import Outcome
+from core.stats.rate import Rate, wilson
+from evals.engine.record import CaseResult, passed_of
+
+UNKNOWN_FUNCTION = "unknown"
+
+
+@dataclass(frozen=True)
+class Mean:
+    value: float
+    low: float
+    high: float
+    total: int
+
+    @classmethod
+    def of(cls, values: Sequence[float], least: float = 0, most: float = 1) -> "Mean":
+        """Wilson's interval. No bounded score varies more than a yes or no, so it errs wide."""
+        span, total = most - least, len(values)
+        low, high = wilson(min(sum((value - least) / span for value in values), total), total)
+        return cls(sum(values) / total, least + low * span, least + high * span, total)
+
+    def __str__(self) -> str:
+        return f"{self.value:.2f} ({self.low:.2f}–{self.high:.2f})"
+
+
+@dataclass(frozen=True)
+class Tally:
+    """One check's or judge's outcomes."""
+
+    outcomes: Counter[Outcome]
+    is_judge: bool
+
+    @property
+    def passed(self) -> Rate:
+        """Of the cases that it applied to. An ERROR is among them, and is no pass."""
+        applied = self.outcomes.total() - self.outcomes[Outcome.NOT_APPLICABLE]
+        return Rate(self.outcomes[Outcome.PASS], applied)
+
+
+@dataclass(frozen=True)
+class Crashes:
+    function: str
+    case_ids: list[str]
+    error: str  # the first case's
+
+
+@dataclass(frozen=True)
+class Summary:
+    passed: Rate
+    unchecked: int  # cases that no check or judge ran on; they are in no rate
+    checks: dict[str, Tally]
+    categories: dict[str, Rate]
+    difficulties: dict[str, Rate]
+    dimensions: dict[str, Mean]  # a rubric's, from 1 to 5
+    grades: dict[str, int]
+    retrieval: dict[str, Mean]  # "recall", "mrr" and "coverage", where any case has them
+    k: int | None
+    crashes: list[Crashes]  # the commonest first
+    unmeasured: dict[str, int]  # cases, by the failure mode that nothing here measures
+
+    @property
+    def retrieval_in_words(self) -> dict[str, Mean]:
+        titles = {"recall": f"Recall@{self.k}", "mrr": "MRR", "coverage": "Source coverage"}
+        return {titles[name]: mean for name, mean in self.retrieval.items()}
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "unchecked": self.unchecked,
+            "checks": {
+                name: {"passed": tally.passed.as_json(), "outcomes": dict(tally.outcomes)}
+                for name, tally in self.checks.items()
+            },
+            "categories": {name: rate.as_json() for name, rate in self.categories.items()},
+            "difficulties": {name: rate.as_json() for name, rate in self.difficulties.items()},
+            "dimensions": {name: vars(mean) for name, mean in self.dimensions.items()},
+            "grades": self.grades,
+            "retrieval": {name: vars(mean) for name, mean in self.retrieval.items()},
+            "k": self.k,
+            "crashes": [vars(group) for group in self.crashes],
+            "unmeasured": self.unmeasured,
+        }
+
+
+def summarise(cases: Sequence[CaseResult]) -> Summary:
+    passed = passed_of(cases)
+    judges = {name for case in cases for name in case.judged}
+    outcomes = _grouped(pair for case in cases for pair in case.results.items())
+    scores = _grouped(pair for case in cases for pair in case.scores.items())
+    retrieved = [case.retrieval for case in cases if case.retrieval]
+    figures = _grouped(
+        pair
+        for r in retrieved
+        for pair in (("recall", r.recall), ("mrr", r.reciprocal_rank), ("coverage", r.coverage))
+        if pair[1] is not None
+    )
+    crashed = _grouped((case.function or UNKNOWN_FUNCTION, case) for case in cases if case.error)
+    return Summary(
+        passed=passed,
+        unchecked=len(cases) - passed.total,
+        checks={name: Tally(Counter(each), name in judges) for name, each in outcomes.items()},
+        categories=_rates_by("category", cases),
+        difficulties=_rates_by("difficulty", cases),
+        dimensions={name: Mean.of(each, 1, 5) for name, each in scores.items()},
+        grades=dict(Counter(case.grade for case in cases if case.grade)),
+        retrieval={name: Mean.of(each) for name, each in figures.items()},
+        k=retrieved[0].k if retrieved else None,
+        crashes=[
+            Crashes(function, [case.id for case in each], each[0].error)
+            for function, each in sorted(crashed.items(), key=lambda pair: -len(pair[1]))
+        ],
+        unmeasured=dict(Counter(mode for case in cases for mode in case.unmeasured)),
+    )
+
+
+def _rates_by(field: str, cases: Sequence[CaseResult]) -> dict[str, Rate]:
+    groups = _grouped((getattr(case, field), case) for case in cases if getattr(case, field))
+    return {name: passed_of(each) for name, each in sorted(groups.items())}
+
+
+def _grouped(pairs: Iterable[tuple[str, Any]]) -> dict[str, list[Any]]:
+    groups = defaultdict(list)
+    for key, value in pairs:
+        groups[key].append(value)
+    return groups

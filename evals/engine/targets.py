@@ -1,0 +1,138 @@
+"""Getting one case's output from the user's system. Its failure is an `Output` with an error."""
+
+import json
+import re
+import threading
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol
+
+from pydantic import ValidationError
+
+from calibration.checks.programs import MOST_OUTPUT, SHOWN, ProgramFailed, run_program
+from core.errors import BadInput, CouldNotFinish
+from core.llm.messages import ModelName, Request
+from core.text import storable
+from evals.engine.problems import in_words
+from evals.engine.suite import PLACEHOLDER, Case, Output, Target
+from traces.importers.rows import Unreadable
+from traces.importers.values import as_text, parse_json
+from traces.metadata import lookup
+
+if TYPE_CHECKING:
+    from core.models import ModelCall
+
+_REPLY_SCHEMA = {"type": "object", "properties": {"output": {"type": "string"}}}
+_REPLY_FORM = 'Reply in JSON, with your whole answer as "output".'
+_EXPECTED = 'The target should give JSON such as {"output": "…"}.'
+_PYTHON_FRAME = re.compile(r'^ +File "(?P<file>[^"\n]+)", line \d+, in (?P<function>.+)$', re.M)
+_NODE_FRAME = re.compile(r"^ +at (?:async )?(?P<function>[^\s(]+) \((?P<file>.+)\)$", re.M)
+_LIBRARY = re.compile(r"site-packages|[/\\]lib[/\\]python\d|[/\\]Lib[/\\]|node_modules|^node:|^<f")
+
+
+class Post(Protocol):
+    def __call__(
+        self, url: str, payload: Any, *, timeout: float, headers: Mapping[str, str] | None = None
+    ) -> bytes: ...
+
+
+@dataclass(frozen=True)
+class Reach:
+    """What a run may use of the world outside."""
+
+    ask: Callable[[Request], tuple["ModelCall", bool]]  # as `core.llm.calls.ask`, given a project
+    post: Post  # raises CouldNotFinish where the other side fails
+    folder: Path | None = None  # where commands run. A server has none, and runs none.
+    stop: threading.Event = field(default_factory=threading.Event)
+
+
+def produce(target: Target, case: Case, reach: Reach) -> Output:
+    """Raises only where no other case would fare better, as when a provider refuses the key."""
+    if target.command:
+        output = _from_command(target.command, target.timeout, case, reach)
+    elif target.url:
+        output = _from_url(target.url, target, case, reach)
+    elif target.model:
+        output = _from_model(target, case, reach)
+    else:
+        absent = Output(error=f"{target.outputs} has no output for this case.")
+        output = target.recorded.get(case.id, absent)
+    if output.error:
+        return output
+    # Most checks find nothing wrong with an empty answer. Only a retriever may give none.
+    if not (output.output or "").strip() and not (case.relevant and output.context is not None):
+        return output.model_copy(update={"error": f"The output is empty. {_EXPECTED}"})
+    try:
+        return output.with_citations_read(case)
+    except Unreadable as problem:
+        return Output(error=f"The target's citations cannot be read: {problem}.")
+
+
+def model_request(target: Target, case: Case) -> Request:
+    """One pass over the template, so that a case's own braces stay text."""
+
+    def filled(found: re.Match[str]) -> str:
+        if found[1] == "context":
+            return "\n\n".join(
+                f"[{number}] [doc:{passage['ref']}] {passage['text']}"
+                for number, passage in enumerate(case.context, 1)
+            )
+        if found[1].startswith("metadata."):
+            return as_text(lookup(case.metadata, found[1].removeprefix("metadata.")))
+        return as_text(getattr(case, found[1]))
+
+    system = f"{target.system}\n\n{_REPLY_FORM}".strip()
+    prompt = PLACEHOLDER.sub(filled, target.prompt or "")
+    return Request(ModelName.parse(target.model or ""), system, prompt, _REPLY_SCHEMA)
+
+
+def output_in(text: str) -> Output:
+    try:
+        value = parse_json(text)[0]
+        if isinstance(value, dict) and value.keys() & {"output", "context", "error"}:
+            return Output.model_validate(value)
+    except ValidationError as error:
+        return Output(error=f"In what the target gave, {in_words(error)}")
+    except (ValueError, Unreadable):
+        pass
+    return Output(error=f"{_EXPECTED} It gave: {storable(text[:SHOWN]) or 'nothing'}")
+
+
+def crashed_in(log: str) -> str | None:
+    """The innermost function of the user's own code, from a Python or a Node.js stack."""
+    frames = [*reversed(list(_PYTHON_FRAME.finditer(log))), *_NODE_FRAME.finditer(log)]
+    own = [frame for frame in frames if not _LIBRARY.search(frame["file"])] or frames
+    return own[0]["function"].strip() if own else None
+
+
+def _from_command(words: list[str], seconds: float, case: Case, reach: Reach) -> Output:
+    if reach.folder is None:
+        raise BadInput("A command is run only by `firstfault eval run`, never by the server.")
+    given = json.dumps(case.shown).encode()
+    try:
+        return output_in(run_program(words, reach.folder, seconds, given, reach.stop))
+    except ProgramFailed as failure:
+        return Output(error=str(failure), function=crashed_in(failure.log))
+
+
+def _from_url(url: str, target: Target, case: Case, reach: Reach) -> Output:
+    try:
+        body = reach.post(url, case.shown, timeout=target.timeout, headers=target.headers)
+    except CouldNotFinish as failure:
+        return Output(error=str(failure))
+    if len(body) > MOST_OUTPUT:
+        return Output(error=f"The target sent more than {MOST_OUTPUT // 10**6} MB.")
+    return output_in(body.decode("utf-8-sig", errors="replace"))
+
+
+def _from_model(target: Target, case: Case, reach: Reach) -> Output:
+    call, is_new = reach.ask(model_request(target, case))
+    output = Output(error=call.problem) if call.problem else output_in(call.reply)
+    return Output(output=output.output, error=output.error, cost=paid_for(call, is_new))
+
+
+def paid_for(call: "ModelCall", is_new: bool) -> float | None:
+    if not is_new:
+        return 0
+    return None if call.cost is None else float(call.cost)
