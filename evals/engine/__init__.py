@@ -9,7 +9,7 @@
     comparing.py  `compare(before, after)`, case by case
 
 A job's step calls `run_case` and stores the result; the command does the same from a pool of
-threads. `Reach` is all that differs between them: how a model and a URL are reached, and whether
+threads. `Reach` is all that differs between them: how a model is asked, and whether
 commands may run. A `Run` is one variant's. The first carries the others in `variants`.
 
 Django is imported only once a judge's file is needed, so a run of built-in checks starts quickly.

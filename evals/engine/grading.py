@@ -52,7 +52,7 @@ class Grader:
             **output.model_dump(include={"output", "error", "function"}),
             fingerprint=case.fingerprint,
             context=context,
-            citations=output.citations and [dict(citation) for citation in output.citations],
+            citations=output.citations,
             results=dict.fromkeys(names, Outcome.ERROR),
             judged=[n for n in names if n in self._definitions and self._definitions[n].judges],
             retrieval=measure(case, [] if output.error else context, self.suite.retrieval),

@@ -13,7 +13,6 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
-    SkipValidation,
     model_validator,
 )
 
@@ -22,7 +21,7 @@ from core.llm.messages import ModelName
 from traces.importers.passages import citations_from, passages_from
 from traces.importers.rows import Unreadable
 from traces.importers.values import as_name
-from traces.record import Citation, Passage
+from traces.record import Passage
 
 Tier = Literal["smoke", "regression"]
 TARGET_KINDS = ("command", "url", "model", "outputs")
@@ -54,7 +53,7 @@ def _passages(value: Any) -> list[Passage]:
 
 Text = Annotated[str, BeforeValidator(_number_as_text)]
 Name = Annotated[Text, Field(max_length=255), AfterValidator(_one_line)]
-Passages = Annotated[SkipValidation[list[Passage]], BeforeValidator(_passages)]
+Passages = Annotated[list[Any], BeforeValidator(_passages)]  # each a `Passage`
 
 
 class Strict(BaseModel):
@@ -97,7 +96,7 @@ class Output(BaseModel):
 
     output: Text | None = None
     context: Passages | None = None  # None: the case's own is used
-    citations: SkipValidation[list[Citation] | None] = None
+    citations: list[Any] | None = None
     error: str | None = None
     function: str | None = None  # where it crashed
     cost: float | None = Field(0, ge=0, allow_inf_nan=False)  # US dollars; None is unknown

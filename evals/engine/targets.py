@@ -3,16 +3,17 @@
 import json
 import re
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING
 
 from pydantic import ValidationError
 
 from calibration.checks.programs import MOST_OUTPUT, SHOWN, ProgramFailed, run_program
 from core.errors import BadInput, CouldNotFinish
 from core.llm.messages import ModelName, Request
+from core.outbound import post_json
 from core.text import storable
 from evals.engine.problems import in_words
 from evals.engine.suite import PLACEHOLDER, Case, Output, Target
@@ -31,18 +32,11 @@ _NODE_FRAME = re.compile(r"^ +at (?:async )?(?P<function>[^\s(]+) \((?P<file>.+)
 _LIBRARY = re.compile(r"site-packages|[/\\]lib[/\\]python\d|[/\\]Lib[/\\]|node_modules|^node:|^<f")
 
 
-class Post(Protocol):
-    def __call__(
-        self, url: str, payload: Any, *, timeout: float, headers: Mapping[str, str] | None = None
-    ) -> bytes: ...
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Reach:
     """What a run may use of the world outside."""
 
     ask: Callable[[Request], tuple["ModelCall", bool]]  # as `core.llm.calls.ask`, given a project
-    post: Post  # raises CouldNotFinish where the other side fails
     folder: Path | None = None  # where commands run. A server has none, and runs none.
     stop: threading.Event = field(default_factory=threading.Event)
 
@@ -52,7 +46,7 @@ def produce(target: Target, case: Case, reach: Reach) -> Output:
     if target.command:
         output = _from_command(target.command, target.timeout, case, reach)
     elif target.url:
-        output = _from_url(target.url, target, case, reach)
+        output = _from_url(target.url, target, case)
     elif target.model:
         output = _from_model(target, case, reach)
     else:
@@ -116,9 +110,9 @@ def _from_command(words: list[str], seconds: float, case: Case, reach: Reach) ->
         return Output(error=str(failure), function=crashed_in(failure.log))
 
 
-def _from_url(url: str, target: Target, case: Case, reach: Reach) -> Output:
+def _from_url(url: str, target: Target, case: Case) -> Output:
     try:
-        body = reach.post(url, case.shown, timeout=target.timeout, headers=target.headers)
+        body = post_json(url, case.shown, timeout=target.timeout, headers=target.headers)
     except CouldNotFinish as failure:
         return Output(error=str(failure))
     if len(body) > MOST_OUTPUT:
