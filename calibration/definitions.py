@@ -7,18 +7,19 @@ import shlex
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
-from calibration import judging
-from calibration.checks import CHECKS
+from calibration import judging, rubric
+from calibration.checks import CHECKS, check_named
 from calibration.checks.check import Options
 from calibration.checks.command import fingerprints, run_command
 from calibration.models import EvaluatorVersion, Wording
 from calibration.outcome import Finding, Outcome
 from calibration.scope import rule_named, unmet_rule
 from core.errors import BadInput
+from core.llm.calls import UnreadableReply, read_reply
 from core.llm.config import require_endpoint
 from core.llm.messages import ModelName, Request
 from core.models import ModelCall
@@ -34,6 +35,7 @@ class Definition(BaseModel):
 
     scope: list[str] = []  # rules that must all hold; see `calibration.scope`
     hidden: list[str] = []  # the parts of a trace that its question hid when it was written
+    shows_expected: bool = False  # and whether it showed the expected answer
 
     @field_validator("scope")
     @classmethod
@@ -56,8 +58,8 @@ class Definition(BaseModel):
         return [self]
 
     @property
-    def judges(self) -> list["Judge"]:
-        return [member for member in self.members if isinstance(member, Judge)]
+    def judges(self) -> list["ModelJudge"]:
+        return [member for member in self.members if isinstance(member, ModelJudge)]
 
     @property
     def runs_a_command(self) -> bool:
@@ -66,7 +68,8 @@ class Definition(BaseModel):
     @cached_property
     def example_ids(self) -> set[str]:
         """The traces whose labels it has been shown."""
-        return {example.trace_id for judge in self.judges for example in judge.examples}
+        judges = (member for member in self.members if isinstance(member, Judge))
+        return {example.trace_id for judge in judges for example in judge.examples}
 
     def find(self, trace: TraceRecord, ask: Ask) -> Finding:
         if self.scope and (rule := unmet_rule(self.scope, trace)):
@@ -83,7 +86,9 @@ class Definition(BaseModel):
         """Raises BadInput where a run could not get far."""
 
     def _seen(self, trace: TraceRecord) -> TraceRecord:
-        return Wording(hidden=self.hidden).shown(trace) if self.hidden else trace.for_judging()
+        if not (self.hidden or self.shows_expected):
+            return trace.for_judging()
+        return Wording(hidden=self.hidden, shows_expected=self.shows_expected).shown(trace)
 
     def _decide(self, trace: TraceRecord, ask: Ask) -> Finding:
         raise NotImplementedError
@@ -92,41 +97,128 @@ class Definition(BaseModel):
         yield from ()
 
 
-class Judge(Definition):
-    kind = Kind.JUDGE
+class ModelJudge(Definition):
+    """Asks a model once for each trace."""
 
-    prompt: str
     model: str
-    examples: list[judging.Example] = []
     needs: list[str] = []  # parts or metadata fields, without which it would be guessing
 
-    @cached_property
-    def instructions(self) -> str:
-        return judging.with_examples(self.prompt, self.examples)
+    @field_validator("model")
+    @classmethod
+    def _names_a_model(cls, model: str) -> str:
+        return str(ModelName.parse(model))
+
+    @property
+    def written(self) -> str:
+        """All the instructions that a person wrote."""
+        raise NotImplementedError
 
     def require_ready(self) -> None:
         require_endpoint(ModelName.parse(self.model))
 
     def _decide(self, trace: TraceRecord, ask: Ask) -> Finding:
-        if lacking := judging.lacking(self.needs, trace):
+        if lacking := self._lacking(trace):
             return Finding(Outcome.ERROR, f"Not sent to the judge: the trace has no {lacking}.")
-        call = ask(next(self._requests(trace)))
-        return replace(judging.finding_in(call.reply, call.problem, trace), call_id=call.pk)
+        call = ask(self._request(trace))
+        try:
+            finding = self._read(call, trace)
+        except UnreadableReply as error:
+            finding = judging.unreadable(error, call.reply)
+        return replace(finding, call_id=call.pk)
 
     def _requests(self, trace: TraceRecord) -> Iterator[Request]:
-        if not judging.lacking(self.needs, trace):
-            yield judging.judge_request(self.instructions, ModelName.parse(self.model), trace)
+        if not self._lacking(trace):
+            yield self._request(trace)
+
+    def _lacking(self, trace: TraceRecord) -> str:
+        return judging.lacking(self.needs, trace)
+
+    def _request(self, trace: TraceRecord) -> Request:
+        raise NotImplementedError
+
+    def _read(self, call: ModelCall, trace: TraceRecord) -> Finding:
+        raise NotImplementedError
+
+
+class Judge(ModelJudge):
+    kind = Kind.JUDGE
+
+    prompt: str
+    examples: list[judging.Example] = []
+
+    @property
+    def written(self) -> str:
+        return self.prompt
+
+    def _request(self, trace: TraceRecord) -> Request:
+        told = judging.with_examples(self.prompt, self.examples)
+        return judging.judge_request(self.model, told, judging.CONTRACT, judging.SCHEMA, trace)
+
+    def _read(self, call: ModelCall, trace: TraceRecord) -> Finding:
+        return judging.finding_in(read_reply(call.reply, call.problem, judging.JudgeReply), trace)
+
+
+class Rubric(ModelJudge):
+    """Scores each dimension against the expected answer, and grades their mean."""
+
+    kind = Kind.RUBRIC
+
+    prompt: str = ""  # guidance that holds for every dimension
+    dimensions: list[rubric.Dimension] = Field(
+        list(rubric.USUAL_DIMENSIONS), min_length=1, max_length=rubric.MOST_DIMENSIONS
+    )
+    pass_from: float = Field(rubric.PASS_FROM, gt=1, le=5)
+    partial_from: float = Field(rubric.PARTIAL_FROM, ge=1, le=5)
+    shows_expected: Literal[True] = True
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if len({each.name.casefold() for each in self.dimensions}) < len(self.dimensions):
+            raise BadInput("Two dimensions have the same name. Rename one.")
+        if self.partial_from > self.pass_from:
+            raise BadInput("PARTIAL cannot start above PASS. Lower it.")
+        return self
+
+    @property
+    def config(self) -> dict[str, Any]:
+        """Holds the defaults too, so that a version means the same after an upgrade."""
+        settled = {"dimensions", "pass_from", "partial_from"}
+        return super().config | self.model_dump(mode="json", include=settled)
+
+    @property
+    def written(self) -> str:
+        return rubric.instructions(self.dimensions, self.prompt)
+
+    @cached_property
+    def _shape(self) -> type[BaseModel]:
+        return rubric.reply_shape(self.dimensions)
+
+    def _lacking(self, trace: TraceRecord) -> str:
+        return judging.lacking([*self.needs, "expected answer"], trace)
+
+    def _request(self, trace: TraceRecord) -> Request:
+        schema = rubric.reply_schema(self.dimensions)
+        return judging.judge_request(self.model, self.written, rubric.CONTRACT, schema, trace)
+
+    def _read(self, call: ModelCall, trace: TraceRecord) -> Finding:
+        marks = read_reply(call.reply, call.problem, self._shape)
+        return rubric.graded(marks, self.pass_from, self.partial_from)
 
 
 class CodeCheck(Definition):
     kind = Kind.CHECK
 
     check: str
-    options: dict[str, Any]
+    options: dict[str, Any] = {}
+
+    @model_validator(mode="after")
+    def _is_runnable(self) -> Self:
+        _ = self._options
+        return self
 
     @cached_property
     def _options(self) -> Options:
-        return CHECKS[self.check].read_options(self.options)
+        return check_named(self.check).read_options(self.options)
 
     def _decide(self, trace: TraceRecord, ask: Ask) -> Finding:
         return CHECKS[self.check].examine(trace, self._options)
@@ -173,27 +265,44 @@ class PipelinePart(BaseModel):
     kind: Kind
     config: dict[str, Any]
 
+    @property
+    def asks_a_model(self) -> bool:
+        return self.kind in (Kind.JUDGE, Kind.RUBRIC)
+
 
 class Pipeline(Definition):
     """Every check runs, being free. Judges run in turn, and only while nothing has failed."""
 
     kind = Kind.PIPELINE
 
-    parts: list[PipelinePart]
+    parts: list[PipelinePart] = Field(min_length=1)
+
+    @model_validator(mode="after")
+    def _has_plain_parts(self) -> Self:
+        for part in self.parts:
+            if part.kind in (Kind.PIPELINE, Kind.IMPORTED):
+                raise BadInput(
+                    f"{part.name} cannot be a part: a pipeline is made of checks and judges."
+                )
+        _ = self.by_name
+        return self
 
     @cached_property
     def by_name(self) -> dict[str, Definition]:
-        in_turn = sorted(self.parts, key=lambda part: part.kind == Kind.JUDGE)
+        in_turn = sorted(self.parts, key=lambda part: part.asks_a_model)
         return {part.name: read_definition(part.kind, part.config) for part in in_turn}
 
     @property
     def members(self) -> list[Definition]:
         return list(self.by_name.values())
 
+    def _seen(self, trace: TraceRecord) -> TraceRecord:
+        return trace  # each part narrows it for itself
+
     def _decide(self, trace: TraceRecord, ask: Ask) -> Finding:
         found: dict[str, Finding] = {}
         for name, part in self.by_name.items():
-            if part.kind == Kind.JUDGE and any(f.outcome == Outcome.FAIL for f in found.values()):
+            if part.judges and any(f.outcome == Outcome.FAIL for f in found.values()):
                 break
             if (finding := part.find(trace, ask)).in_scope:
                 found[name] = finding
@@ -210,9 +319,16 @@ class Pipeline(Definition):
 
 
 _BY_KIND: Mapping[str, type[Definition]] = {
-    each.kind: each for each in (Judge, CodeCheck, Command, Imported, Pipeline)
+    each.kind: each for each in (Judge, Rubric, CodeCheck, Command, Imported, Pipeline)
 }
 
 
 def read_definition(kind: str, config: Mapping[str, Any]) -> Definition:
-    return _BY_KIND[kind].model_validate(config)
+    if kind not in _BY_KIND:
+        raise BadInput(f'There is no kind "{kind}". Choose from: {", ".join(_BY_KIND)}.')
+    try:
+        return _BY_KIND[kind].model_validate(config)
+    except ValidationError as error:
+        first = error.errors()[0]
+        where = " ".join(str(each + 1) if isinstance(each, int) else each for each in first["loc"])
+        raise BadInput(f"{where}: {first['msg']}.") from None

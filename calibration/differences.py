@@ -23,6 +23,7 @@ def settings_of(config: Mapping[str, Any]) -> dict[str, str]:
     flat["examples"] = [example["trace_id"] for example in config.get("examples", ())]
     flat["parts"] = [part["name"] for part in config.get("parts", ())]
     flat["files"] = [f"{name} ({its[:8]})" for name, its in config.get("files", {}).items()]
+    flat |= {f"score: {each['name']}": each["description"] for each in flat.pop("dimensions", ())}
     flat.pop("options", None)
     return {name: _in_words(flat[name]) for name in sorted(flat) if flat[name] not in (None, [])}
 

@@ -12,7 +12,7 @@ from typing import Any
 from django.db import transaction
 from django.db.models import QuerySet
 
-from calibration.checks import CHECKS
+from calibration.checks import check_named
 from calibration.checks.command import fingerprints
 from calibration.definitions import (
     CodeCheck,
@@ -28,6 +28,7 @@ from calibration.judging import Example, as_text
 from calibration.models import Evaluator, EvaluatorVersion, Question, Suggestion, Verdict
 from calibration.outcome import Finding, Outcome
 from calibration.piles import build_examples, refuse_if_quoting_sealed
+from calibration.questions import show_expected
 from core.errors import BadInput, Forbidden
 from core.llm.messages import ModelName
 from core.lookup import one
@@ -88,33 +89,34 @@ def define_judge(
     prompt = storable(prompt).strip()
     if not prompt:
         raise BadInput("The prompt is empty. Write the judge's instructions in plain words.")
-    if len(prompt) > LONGEST_PROMPT:
-        raise BadInput(
-            f"The prompt has {len(prompt):,} characters; the limit is {LONGEST_PROMPT:,}."
-        )
-    refuse_if_quoting_sealed(question, prompt)
+    _require_usable(question, prompt)
     return Judge(
         prompt=prompt,
         model=str(model),
         examples=_examples(lead, question, examples),
         needs=[storable(name) for name in needs],
         scope=list(scope),
-        hidden=question.wording.hidden,
+        **question.wording.sight,
     )
+
+
+def define_rubric(lead: Member, question: Question, config: Mapping[str, Any]) -> Definition:
+    """`config` has a `model`, and whatever differs from the usual rubric."""
+    lead.require(Role.LEAD)
+    definition = read_definition(Kind.RUBRIC, {**config, "hidden": question.wording.hidden})
+    for judge in definition.judges:
+        _require_usable(question, judge.written)
+    return definition
 
 
 def define_check(
     question: Question, check: str, options: Mapping[str, Any], scope: Sequence[str] = ()
 ) -> CodeCheck:
-    if check not in CHECKS:
-        raise BadInput(f'There is no check "{check}". Choose from: {", ".join(CHECKS)}.')
     # Defaults are stored too, so that a version means the same after an upgrade.
-    settled = CHECKS[check].read_options(options).model_dump(mode="json")
+    settled = check_named(check).read_options(options).model_dump(mode="json")
     if re.search(r"(?<!\\)\\u0000", json.dumps(settled)):
         raise BadInput(f"Check {check}: an option holds a NUL character. Remove it.")
-    return CodeCheck(
-        check=check, options=settled, scope=list(scope), hidden=question.wording.hidden
-    )
+    return CodeCheck(check=check, options=settled, scope=list(scope), **question.wording.sight)
 
 
 def define_command(
@@ -136,7 +138,7 @@ def define_command(
         timeout=timeout,
         files=fingerprints(words, folder),
         scope=list(scope),
-        hidden=question.wording.hidden,
+        **question.wording.sight,
     )
 
 
@@ -148,8 +150,6 @@ def define_pipeline(
     for part in parts:
         if part.evaluator.question != question:
             raise BadInput(f"{part} is for another question. Add it to {question.name} first.")
-        if part.kind in (Kind.PIPELINE, Kind.IMPORTED):
-            raise BadInput(f"{part} cannot be a part: a pipeline is made of checks and judges.")
     copies = [
         PipelinePart(name=str(part), kind=Kind(part.kind), config=part.config)
         for part in dict.fromkeys(parts)
@@ -176,7 +176,7 @@ def offline_version(lead: Member, version: EvaluatorVersion) -> EvaluatorVersion
         return version
     if not isinstance(whole, Pipeline) or len(whole.judges) == len(whole.parts):
         raise BadInput(f"{version} has no part that runs without a model.")
-    rest = Pipeline(parts=[p for p in whole.parts if p.kind != Kind.JUDGE], scope=whole.scope)
+    rest = Pipeline(parts=[p for p in whole.parts if not p.asks_a_model], scope=whole.scope)
     name, question = f"{version.evaluator.name[:90]}-offline", version.evaluator.question
     earlier = versions_of(lead).filter(evaluator__name=name, evaluator__question=question)
     same = next((each for each in earlier if each.config == rest.config), None)
@@ -242,6 +242,8 @@ def add_version(
         raise BadInput(
             f'"{name}" already judges the question {evaluator.question.name}. Choose another name.'
         )
+    if definition.shows_expected:
+        show_expected(lead, question)
     number = evaluator.versions.count() + 1
     return evaluator.versions.create(
         number=number,
@@ -255,6 +257,16 @@ def add_version(
 def refuse_commands(definition: Definition) -> None:
     if definition.runs_a_command:
         raise Forbidden("A command can be added or copied only with `firstfault judge add`.")
+
+
+def _require_usable(question: Question, prompt: str) -> None:
+    if len(prompt) > LONGEST_PROMPT:
+        raise BadInput(
+            f"The prompt has {len(prompt):,} characters; the limit is {LONGEST_PROMPT:,}."
+        )
+    if storable(prompt) != prompt:
+        raise BadInput("The prompt holds a NUL character. Remove it.")
+    refuse_if_quoting_sealed(question, prompt)
 
 
 def _examples(lead: Member, question: Question, trace_ids: Sequence[str]) -> list[Example]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from calibration.definitions import Pipeline
 from calibration.evaluators import definition_of
 from calibration.judging import USUAL_REPLY_TOKENS
-from calibration.models import EvaluatorVersion, Part, Pile
+from calibration.models import EvaluatorVersion, Part, Pile, Wording
 from calibration.piles import deal_new_labels, labels_in
 from calibration.verdicts import unjudged
 from core.llm.calls import unanswered
@@ -54,12 +54,13 @@ def forecast(lead: Member, version: EvaluatorVersion, pile: Pile) -> Forecast | 
     return Forecast(
         estimate(unanswered(lead.project, requests()), USUAL_REPLY_TOKENS),
         is_ceiling=isinstance(definition, Pipeline),
-        disclosure=disclosure(models, question.wording.hidden),
+        disclosure=disclosure(models, question.wording),
     )
 
 
-def disclosure(models: Iterable[ModelName], hidden: list[str]) -> str:
-    parts = ", ".join(part.value for part in Part if part not in hidden)
+def disclosure(models: Iterable[ModelName], wording: Wording) -> str:
+    shown = [part.value for part in Part if part not in wording.hidden]
+    parts = ", ".join([*shown, "expected answer"] if wording.shows_expected else shown)
     whom = " and ".join(map(addressee, dict.fromkeys(models)))
     return f"Each call sends the prompt and one trace ({parts}) to {whom}."
 

@@ -7,13 +7,14 @@ from django import forms
 from django.core.files.uploadedfile import UploadedFile
 from django.utils.text import Truncator
 
-from calibration import evaluators
+from calibration import evaluators, rubric
 from calibration.checks import CHECKS
 from calibration.definitions import Definition
 from calibration.models import EvaluatorVersion, Pile, Question, Suggestion
 from calibration.option_fields import LinesField, field_for
 from calibration.piles import build_examples
 from calibration.scope import RULES
+from core.errors import BadInput
 from core.forms import Form, ModelField, TextField
 from core.models import Member
 from core.stats.gate import DEFAULT_THRESHOLD
@@ -144,6 +145,60 @@ class JudgeForm(DefinitionForm):
         return evaluators.define_judge(self.lead, self.question, scope=scope, **own)
 
 
+class RubricForm(DefinitionForm):
+    model = ModelField()
+    prompt = TextField(
+        label="For every dimension",
+        required=False,
+        widget=forms.Textarea({"rows": 3}),
+        help_text="Anything else that the judge should know, such as what the product is for.",
+    )
+    pass_from = forms.FloatField(label="Pass from a mean of", min_value=1, max_value=5)
+    partial_from = forms.FloatField(
+        label="Partial from a mean of",
+        min_value=1,
+        max_value=5,
+        help_text="Below this is a fail. Against your labels, a partial counts as a fail too.",
+    )
+
+    def prepare(self) -> None:
+        usual = [each.model_dump() for each in rubric.USUAL_DIMENSIONS]
+        given = self.initial.get("dimensions", usual)
+        self.initial = {"pass_from": rubric.PASS_FROM, "partial_from": rubric.PARTIAL_FROM} | dict(
+            self.initial
+        )
+        names = []
+        for number, each in enumerate([*given, *[{}] * (rubric.MOST_DIMENSIONS - len(given))], 1):
+            names += [f"dimension_{number}", f"description_{number}"]
+            self.fields[names[-2]] = TextField(
+                label=f"Dimension {number}", required=False, max_length=40, initial=each.get("name")
+            )
+            self.fields[names[-1]] = TextField(
+                label=f"What earns each score on dimension {number}",
+                required=False,
+                max_length=rubric.LONGEST_DESCRIPTION,
+                widget=forms.Textarea({"rows": 7 if each else 3}),
+                initial=each.get("description"),
+            )
+        self.order_fields(["name", "model", *names, "pass_from", "partial_from"])
+        folded = {"More dimensions": names[2 * len(given) :], "Guidance": ["prompt"], **self.folded}
+        self.folded = {title: fields for title, fields in folded.items() if fields}
+
+    def define(self, values: dict[str, Any], scope: list[str]) -> Definition:
+        dimensions = []
+        for number in range(1, rubric.MOST_DIMENSIONS + 1):
+            name, description = values[f"dimension_{number}"], values[f"description_{number}"]
+            if name and description:
+                dimensions.append({"name": name, "description": description})
+            elif name or description:
+                raise BadInput(f"Give dimension {number} a name and its scores, or empty both.")
+        if not dimensions:
+            raise BadInput("A rubric needs at least one dimension.")
+        config = {name: values[name] for name in ("prompt", "pass_from", "partial_from")}
+        config |= {"model": str(values["model"]), "dimensions": dimensions, "scope": scope}
+        return evaluators.define_rubric(self.lead, self.question, config)
+
+
 class CheckForm(DefinitionForm):
     check = forms.ChoiceField(choices=[(name, name) for name in CHECKS], widget=forms.HiddenInput)
 
@@ -161,7 +216,8 @@ class CheckForm(DefinitionForm):
 class PipelineForm(DefinitionForm):
     def prepare(self) -> None:
         versions = evaluators.versions_of(self.lead).filter(evaluator__question=self.question)
-        self.usable = {str(v): v for v in versions.filter(kind__in=[Kind.CHECK, Kind.JUDGE])}
+        versions = versions.filter(kind__in=[Kind.CHECK, Kind.JUDGE, Kind.RUBRIC])
+        self.usable = {str(version): version for version in versions}
         self.initial["parts"] = [part["name"] for part in self.initial.get("parts", ())]
         self.fields["parts"] = forms.MultipleChoiceField(
             choices=[(name, f"{name} · {v.get_kind_display()}") for name, v in self.usable.items()],
@@ -191,6 +247,7 @@ class VerdictsForm(EvaluatorForm):
 
 EVALUATOR_FORMS: dict[str, type[EvaluatorForm]] = {
     Kind.JUDGE: JudgeForm,
+    Kind.RUBRIC: RubricForm,
     Kind.CHECK: CheckForm,
     Kind.PIPELINE: PipelineForm,
     Kind.IMPORTED: VerdictsForm,

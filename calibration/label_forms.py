@@ -23,6 +23,11 @@ class WordingForm(Form):
         widget=forms.CheckboxSelectMultiple,
         required=False,
     )
+    shows_expected = forms.BooleanField(
+        label="Show the expected answer",
+        required=False,
+        help_text="A rubric judge needs it. Traces from production have none.",
+    )
 
 
 class QuestionForm(WordingForm):

@@ -12,6 +12,14 @@ class Outcome(StrEnum):
     ERROR = "ERROR"
 
 
+class Grade(StrEnum):
+    """A rubric's finer answer. As an outcome, PARTIAL is FAIL."""
+
+    PASS = "PASS"
+    PARTIAL = "PARTIAL"
+    FAIL = "FAIL"
+
+
 @dataclass(frozen=True, slots=True)
 class Finding:
     outcome: Outcome
@@ -20,4 +28,6 @@ class Finding:
     quote_is_invented: bool = False  # the judge quoted words that are not in the trace
     in_scope: bool = True
     parts: Mapping[str, Outcome] = field(default_factory=dict)  # of a pipeline, those that ran
+    scores: Mapping[str, int] = field(default_factory=dict)  # a rubric's; see `critique` for why
+    grade: Grade | None = None
     call_id: int | None = None  # the stored model call that decided it

@@ -1,14 +1,13 @@
 """How each part of a pipeline did in a run, on the traces that reached it."""
 
-from calibration.definitions import Pipeline
-from calibration.evaluators import definition_of
+from calibration.definitions import Pipeline, read_definition
 from calibration.models import Measurement
 from calibration.score import Score
 
 
 def part_scores(run: Measurement) -> dict[str, Score]:
     """Empty unless the version is a pipeline."""
-    pipeline = definition_of(run.version)
+    pipeline = read_definition(run.version.kind, run.version.config)
     if not isinstance(pipeline, Pipeline):
         return {}
     labels = dict(run.labels.values_list("label__trace", "verdict"))

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from django.utils.text import slugify
 
 from annotate.notes import checked_text
-from calibration.models import Part, Question, Wording
+from calibration.models import LabelRevision, Part, Question, Wording
 from calibration.trust import update_mode_status
 from core.errors import BadInput
 from core.lookup import one
@@ -16,6 +16,11 @@ from core.models import Member, Role
 from core.projects import clean_name, lock
 from taxonomy.models import Mode
 from traces.models import Sample
+
+SHOW_EXPECTED = (
+    "This question's labellers did not see it, and a judge must see what they saw. Reword the "
+    "question with “Show the expected answer” ticked, or ask a new one."
+)
 
 
 def questions_of(lead: Member) -> QuerySet[Question]:
@@ -51,6 +56,7 @@ def create_question(
     name: str = "",
     mode: Mode | None = None,
     hidden: Collection[str] = (),
+    shows_expected: bool = False,
 ) -> Question:
     lock(lead.project)
     taken = set(questions_of(lead).values_list("name", flat=True))
@@ -63,7 +69,11 @@ def create_question(
         raise BadInput(f'There is already a question named "{name}". Choose another name.')
     question = Question.objects.create(project=lead.project, name=name, mode=mode)
     question.wordings.create(
-        number=1, text=checked_text(text) or name, hidden=_parts(hidden), written_by=lead
+        number=1,
+        text=checked_text(text) or name,
+        hidden=_parts(hidden),
+        shows_expected=shows_expected,
+        written_by=lead,
     )
     return question
 
@@ -81,27 +91,49 @@ def reword(
     *,
     same_meaning: bool = False,
     hidden: Collection[str] | None = None,
+    shows_expected: bool | None = None,
 ) -> Wording:
     """Unless the meaning is the same, earlier labels stop counting until they are given again."""
     lead.require(Role.LEAD)
     lock(lead.project)
     last, text = question.wordings.latest("number"), checked_text(text)
-    parts = last.hidden if hidden is None else _parts(hidden)
+    sight = {
+        "hidden": last.hidden if hidden is None else _parts(hidden),
+        "shows_expected": last.shows_expected if shows_expected is None else shows_expected,
+    }
     if not text:
         raise BadInput("Write the question.")
-    if (text, parts) == (last.text, last.hidden):
+    if (text, sight) == (last.text, last.sight):
         return last
-    if same_meaning and parts != last.hidden:
+    if same_meaning and sight != last.sight:
         raise BadInput("Showing other parts of a trace changes what the question means.")
     question.wording = question.wordings.create(
         number=last.number + 1,
         meaning=last.meaning + (not same_meaning),
         text=text,
-        hidden=parts,
         written_by=lead,
+        **sight,
     )
     update_mode_status(question)
     return question.wording
+
+
+def show_expected(lead: Member, question: Question) -> None:
+    """For a rubric. Refused once someone has labelled here without seeing the expected answer."""
+    last = question.wordings.latest("number")
+    if last.shows_expected:
+        return
+    given_here = LabelRevision.objects.filter(label__question=question, from_file=False)
+    if given_here.filter(wording__meaning=last.meaning).exists():
+        raise BadInput(f"A rubric reads the expected answer. {SHOW_EXPECTED}")
+    question.wording = question.wordings.create(
+        number=last.number + 1,
+        meaning=last.meaning,
+        text=last.text,
+        hidden=last.hidden,
+        shows_expected=True,
+        written_by=lead,
+    )
 
 
 def label_from(lead: Member, question: Question, sample: Sample | None) -> None:

@@ -7,10 +7,11 @@ from typing import Any
 from django.db import transaction
 from django.urls import reverse
 
-from calibration.definitions import Definition, read_definition
+from calibration.definitions import Definition, Pipeline, read_definition
 from calibration.evaluators import definition_of, version_for
 from calibration.models import EvaluatorVersion, Measurement, Pile
 from calibration.piles import deal_new_labels, labels_in, refuse_if_quoting_sealed, related_in
+from calibration.questions import SHOW_EXPECTED
 from calibration.results import is_telling
 from calibration.trust import update_mode_status
 from calibration.verdicts import evaluate, unjudged
@@ -96,6 +97,8 @@ def _require_fit(
 ) -> None:
     question = version.evaluator.question
     for member in definition.members:
+        if member.shows_expected and not question.wording.shows_expected:
+            raise BadInput(f"{version} reads the expected answer. {SHOW_EXPECTED}")
         if member.kind != Kind.IMPORTED and set(member.hidden) != set(question.wording.hidden):
             raise BadInput(
                 f"Since {version} was written, its question has changed what labellers and judges "
@@ -105,7 +108,7 @@ def _require_fit(
             member.require_ready()
     for judge in definition.judges if has_work else ():
         if pile == Pile.SEALED:  # a trace that it quotes may have been sealed since it was written
-            refuse_if_quoting_sealed(question, judge.prompt)
+            refuse_if_quoting_sealed(question, judge.written)
         if is_capped:
             require_price(ModelName.parse(judge.model))
 
@@ -143,13 +146,13 @@ def _count_calls(run: Measurement, job: Job) -> None:
     run.output_tokens = sum(tokens for _, tokens, _ in calls)
     run.cost = sum(costs, Decimal(0)) if len(costs) == len(calls) else None
 
-    judges = {
-        part["name"] for part in run.version.config.get("parts", ()) if part["kind"] == Kind.JUDGE
-    }
+    whole = definition_of(run.version)
+    parts = whole.parts if isinstance(whole, Pipeline) else []
+    judges = {part.name for part in parts if part.asks_a_model}
     verdicts = run.version.verdicts.filter(trace__in=run.labels.values("label__trace"))
     replies = sum(
-        len(judges.intersection(parts)) or call is not None
-        for parts, call in verdicts.values_list("parts", "call")
+        len(judges.intersection(ran)) or call is not None
+        for ran, call in verdicts.values_list("parts", "call")
     )
     run.calls_cached = max(0, replies - run.calls_made)
 

@@ -37,6 +37,8 @@ def evaluate(version_id: int, definition: Definition, trace_ids: Sequence[int], 
                 quote_is_invented=found.quote_is_invented,
                 in_scope=found.in_scope,
                 parts=found.parts,
+                scores=found.scores,
+                grade=found.grade or "",
                 call_id=found.call_id,
             )
         )

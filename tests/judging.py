@@ -19,6 +19,12 @@ def saying(verdict, quote=None, critique="Because."):
     return {"critique": critique, "quote": quote, "verdict": verdict}
 
 
+def marks(accuracy, completeness, grounding):
+    """A reply to the usual rubric."""
+    scores = {"accuracy": accuracy, "completeness": completeness, "grounding": grounding}
+    return {name: {"reason": "Because.", "score": score} for name, score in scores.items()}
+
+
 def number_in(call):
     """Which of `draft`'s traces a call is about."""
     return int(re.search(r"add-on (\d+)", call.user)[1])

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from calibration.checks import amounts, customer_fit, json_shape, language, patterns, sources
 from calibration.checks.check import Check
+from core.errors import BadInput
 
 __all__ = ["CHECKS", "Check"]
 
@@ -25,3 +26,9 @@ CHECKS: Mapping[str, Check] = {
         language.same_language,
     )
 }
+
+
+def check_named(name: str) -> Check:
+    if name not in CHECKS:
+        raise BadInput(f'There is no check "{name}". Choose from: {", ".join(CHECKS)}.')
+    return CHECKS[name]

@@ -1,7 +1,7 @@
 from django.db import models
 
 from calibration.models.labels import LabelRevision, Pile, Question, Wording
-from calibration.outcome import Outcome
+from calibration.outcome import Grade, Outcome
 from core.llm.prices import dollars
 from core.models import Member, ModelCall, Project
 from core.models.fields import FreeText
@@ -22,6 +22,7 @@ class EvaluatorVersion(models.Model):
 
     class Kind(models.TextChoices):
         JUDGE = "judge", "Model judge"
+        RUBRIC = "rubric", "Rubric judge"
         CHECK = "check", "Code check"
         PIPELINE = "pipeline", "Pipeline"
         IMPORTED = "imported", "Imported verdicts"
@@ -68,6 +69,8 @@ class Verdict(models.Model):
     quote_is_invented = models.BooleanField(default=False)  # it is not in the trace
     in_scope = models.BooleanField(default=True)  # if not, it belongs in no denominator
     parts = models.JSONField(default=dict)  # a pipeline's: the outcome of each part that ran
+    scores = models.JSONField(default=dict)  # a rubric's: 1 to 5 for each dimension
+    grade = models.CharField(max_length=10, choices=[(g.value, g.value) for g in Grade], blank=True)
     call = models.ForeignKey(ModelCall, models.RESTRICT, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
 

@@ -1,5 +1,6 @@
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 from django.db import models
 
@@ -54,6 +55,7 @@ class Wording(models.Model):
     # Shared by the wordings that ask the same. Labels and trust hold within one meaning.
     meaning = models.PositiveIntegerField(default=1)
     hidden = models.JSONField(default=list)  # of `Part`
+    shows_expected = models.BooleanField(default=False)  # for most questions it is a giveaway
     written_by = models.ForeignKey(Member, models.RESTRICT, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
 
@@ -62,9 +64,15 @@ class Wording(models.Model):
             models.UniqueConstraint(fields=["question", "number"], name="wordings_in_line")
         ]
 
+    @property
+    def sight(self) -> dict[str, Any]:
+        """What it shows of a trace, for an evaluator to copy."""
+        return {"hidden": self.hidden, "shows_expected": self.shows_expected}
+
     def shown(self, record: TraceRecord) -> TraceRecord:
         """The trace as both the labeller and the judge see it."""
         seen, empty = record.for_judging(), TraceRecord()
+        seen.expected = record.expected if self.shows_expected else None
         if Part.MESSAGES in self.hidden:  # they may be the only place that holds these two
             seen = replace(seen, input=seen.question or None, output=seen.answer or None)
         for part, role in (Part.INPUT, "user"), (Part.OUTPUT, "assistant"):

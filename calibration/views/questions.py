@@ -34,9 +34,7 @@ def new_question(request: ProjectRequest) -> HttpResponse:
         values = form.cleaned_data
         mode = mode_for(lead, values["mode"]) if values["mode"] else None
         try:
-            asked = questions.create_question(
-                lead, values["text"], mode=mode, hidden=values["hidden"]
-            )
+            asked = questions.create_question(lead, **values | {"mode": mode})
         except BadInput as error:
             form.add_error(None, str(error))
         else:
@@ -71,7 +69,7 @@ def question(request: ProjectRequest, question_id: int) -> HttpResponse:
 
 def reword(request: ProjectRequest, question_id: int) -> HttpResponse:
     question = question_for(request.member, question_id)
-    now = {"text": question.wording.text, "hidden": question.wording.hidden}
+    now = {"text": question.wording.text, **question.wording.sight}
     form = RewordForm(request.POST or None, initial=now)
     if form.is_valid():
         try:

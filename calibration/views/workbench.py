@@ -45,7 +45,7 @@ def new_version(request: ProjectRequest, question_id: int) -> HttpResponse:
         "is_next_version": suggestion or "from" in request.GET,
         "checks": CHECKS.values(),
         "templates": TEMPLATES,
-        "has_model": usable_default_model() is not None,
+        "lacks_model": "model" in form.fields and not usable_default_model(),
         "open_labels": build_examples(lead, question),
         "suggestion": suggestion,
     }
@@ -65,6 +65,8 @@ def _starting_point(
         proposed = {"prompt": suggestion.prompt} if suggestion else {}
         return earlier.kind, earlier.config | proposed | {"name": earlier.evaluator.name}
     kind = wish["kind"] if wish.get("kind") in EVALUATOR_FORMS else Kind.JUDGE
+    if kind == Kind.RUBRIC:
+        return kind, {"name": "rubric", "model": usable_default_model()}
     if kind != Kind.JUDGE:
         return kind, {"name": wish.get("check"), "check": wish.get("check")}
     initial: dict[str, Any] = {"model": usable_default_model()}

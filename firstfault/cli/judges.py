@@ -32,6 +32,7 @@ SHARE = click.FloatRange(0, 1)
 SOURCES = {
     "prompt": {"model", "example", "needs", "scope"},
     "template": {"model", "example", "needs", "scope"},
+    "rubric": {"model", "scope"},
     "check": {"option", "scope"},
     "command": {"timeout", "scope"},
     "part": {"scope"},
@@ -104,6 +105,11 @@ def judge() -> None:
     "--template",
     metavar="T",
     help="A ready-made prompt: faithfulness, ignored_disagreement or number_supported.",
+)
+@click.option(
+    "--rubric",
+    metavar="FILE|default",
+    help="Scores against each trace's expected answer. `judge export` writes a file to edit.",
 )
 @click.option("--model", metavar="M", help="anthropic:MODEL or openai:MODEL.")
 @click.option(
@@ -310,8 +316,13 @@ def _define(
     if given["part"]:
         parts = [evaluators.version_named(lead, name) for name in given["part"]]
         return evaluators.define_pipeline(question, parts, scope)
-    if not (model := ModelName.parse(given["model"]) if given["model"] else default_model()):
-        raise click.UsageError("A prompt needs --model, such as anthropic:claude-sonnet-5-6.")
+    config = {} if given["rubric"] in (None, "default") else _rubric_in(Path(given["rubric"]))
+    named = given["model"] or config.get("model")
+    if not (model := ModelName.parse(named) if named else default_model()):
+        raise click.UsageError("A judge needs --model, such as anthropic:claude-sonnet-5-6.")
+    if given["rubric"] is not None:
+        config |= {"model": str(model), "scope": scope or config.get("scope", [])}
+        return evaluators.define_rubric(lead, question, config)
     if given["prompt"]:
         prompt = _text_of(given["prompt"], encoding)
     else:
@@ -320,6 +331,14 @@ def _define(
     return evaluators.define_judge(
         lead, question, prompt, model, examples=given["example"], needs=given["needs"], scope=scope
     )
+
+
+def _rubric_in(file: Path) -> dict[str, Any]:
+    from calibration.judge_file import read_judge_file
+
+    if (definition := read_judge_file(file)).kind != "rubric":
+        raise BadInput(f"{file} holds a {definition.kind.label.lower()}, not a rubric.")
+    return definition.config
 
 
 def _text_of(file: Path, encoding: str) -> str:

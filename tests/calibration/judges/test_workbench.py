@@ -132,7 +132,8 @@ def test_every_check_is_set_up_with_fields(browser, bench):
 
         browser.post(address, shown | typed)
 
-        assert latest().config == {"check": name, "options": check.read_options(typed).model_dump()}
+        assert latest().config["check"] == name
+        assert latest().config.get("options", {}) == check.read_options(typed).model_dump()
 
 
 def test_a_checks_fields_are_read_and_a_bad_one_is_explained(browser, bench):

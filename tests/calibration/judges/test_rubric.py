@@ -1,0 +1,209 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from calibration.definitions import read_definition
+from calibration.evaluators import (
+    add_check,
+    add_version,
+    define_pipeline,
+    define_rubric,
+    definition_of,
+    offline_version,
+    version_named,
+)
+from calibration.judge_file import judge_file, read_judge_file
+from calibration.labels import save_label
+from calibration.questions import create_question, reword
+from calibration.results import result_of
+from calibration.verdicts import asker
+from core.errors import BadInput
+from core.stats.rate import Rate
+from tests.judging import MODEL, build_pile_of, judge_of, marks, measure, saying
+from tests.labelling import url
+from tests.team import add_traces
+from traces.models import Trace
+from traces.record import TraceRecord
+
+RUG = {"id": "rug", "input": "What is the rug made of?", "output": "Wool.", "expected": "Jute."}
+
+
+@pytest.fixture
+def find(lead, provider):
+    def run(reply, record=RUG, **config):
+        provider.script = lambda call: reply
+        rubric = read_definition("rubric", {"model": str(MODEL), **config})
+        return rubric.find(TraceRecord(**record), asker(lead.project, None))
+
+    return run
+
+
+def rubric_of(lead, question, **config):
+    definition = define_rubric(lead, question, {"model": str(MODEL), **config})
+    return add_version(lead, question, "rubric", definition)
+
+
+@pytest.mark.parametrize(
+    ("scores", "grade", "outcome"),
+    [
+        ((5, 4, 3), "PASS", "PASS"),
+        ((4, 4, 3), "PARTIAL", "FAIL"),
+        ((3, 3, 2), "PARTIAL", "FAIL"),
+        ((3, 2, 2), "FAIL", "FAIL"),
+    ],
+)
+def test_the_mean_makes_the_grade_and_partial_is_a_fail(find, scores, grade, outcome):
+    found = find(marks(*scores))
+
+    assert (found.grade, found.outcome) == (grade, outcome)
+    assert found.scores == dict(zip(["accuracy", "completeness", "grounding"], scores, strict=True))
+    assert f"grounding {scores[2]}/5: Because." in found.critique
+
+
+def test_own_dimensions_are_asked_for_with_the_reason_before_the_score(find, provider):
+    dimensions = [{"name": name, "description": "5: yes."} for name in ("json", "Tone of voice")]
+    reply = {"json": {"reason": "a", "score": 2}, "Tone of voice": {"reason": "b", "score": 3}}
+
+    assert find(reply, dimensions=dimensions).grade == "PARTIAL"
+    [call] = provider.calls
+    assert list(call.schema["properties"]["json"]["properties"]) == ["reason", "score"]
+    assert "## Tone of voice\n5: yes." in call.system
+    assert "## Expected answer\nJute." in call.user
+
+
+@pytest.mark.parametrize(
+    ("reply", "why"),
+    [
+        (marks(5, 5, 6), "grounding.score"),
+        (marks(5, 5, True), "grounding.score"),
+        ({"accuracy": {"reason": "", "score": 5}}, "completeness"),
+        ("Five all round!", "It said: Five all round!"),
+    ],
+)
+def test_an_unreadable_reply_is_an_error_that_says_why(find, reply, why):
+    found = find(reply)
+
+    assert (found.outcome, found.grade, found.scores) == ("ERROR", None, {})
+    assert why in found.critique
+
+
+def test_a_trace_with_no_expected_answer_is_an_error_and_is_not_sent(find, provider):
+    found = find(marks(5, 5, 5), RUG | {"expected": " "})
+
+    assert (found.outcome, provider.calls) == ("ERROR", [])
+    assert "has no expected answer" in found.critique
+
+
+def test_a_rubric_is_calibrated_like_any_judge_and_its_scores_are_kept(lead, provider):
+    provider.script = lambda call: marks(3, 3, 3)
+    version = rubric_of(lead, build_pile_of(lead, [RUG]))
+
+    assert result_of(measure(lead, version)).score.tpr == Rate(1, 1)
+    verdict = version.verdicts.get()
+    assert (verdict.grade, verdict.scores["accuracy"]) == ("PARTIAL", 3)
+
+
+def test_a_rubric_runs_last_in_a_pipeline_and_not_offline(lead, provider):
+    provider.script = lambda call: marks(5, 5, 5)
+    question = build_pile_of(lead, [RUG])
+    parts = [rubric_of(lead, question), add_check(lead, question, "fits", "fits_field")]
+    both = add_version(lead, question, "both", define_pipeline(question, parts))
+    measure(lead, both)
+
+    assert both.verdicts.get().grade == "PASS"
+    assert not definition_of(offline_version(lead, both)).judges
+
+
+def test_labellers_and_judges_see_the_expected_answer_together_or_not_at_all(
+    lead, provider, client
+):
+    provider.script = lambda call: saying("PASS")
+    client.force_login(lead.user)
+    question = build_pile_of(lead, [RUG])
+
+    def who_sees_it():
+        measure(lead, judge_of(lead, question))
+        page = client.get(url(lead, "label", question.pk), {"trace": Trace.objects.get().pk})
+        return "Jute." in page.text, "Jute." in provider.calls[-1].user
+
+    assert who_sees_it() == (False, False)
+    rubric_of(lead, question)
+    assert who_sees_it() == (True, True)
+
+
+def test_a_rubric_is_refused_where_people_labelled_without_the_expected_answer(lead):
+    add_traces(lead, [RUG])
+    question = create_question(lead, "Is it right?")
+    save_label(lead, question, Trace.objects.get(), "fail", "", based_on=0)
+
+    with pytest.raises(BadInput, match="labellers did not see it"):
+        rubric_of(lead, question)
+    reword(lead, question, "Is it right?", shows_expected=True)
+    assert rubric_of(lead, question).number == 1
+
+
+def test_every_kind_of_judge_reads_back_from_its_file(lead, tmp_path):
+    question = build_pile_of(lead, [RUG])
+    parts = [
+        rubric_of(lead, question, pass_from=4.5, prompt='Say "why".\nBe fair.'),
+        judge_of(lead, question, examples=["rug"]),
+        add_check(lead, question, "fits", "fits_field"),
+    ]
+    for version in [*parts, add_version(lead, question, "all", define_pipeline(question, parts))]:
+        (file := tmp_path / "judge.toml").write_text(judge_file(lead, version), "utf-8-sig")
+        assert read_judge_file(file).config == version.config
+
+
+@pytest.mark.parametrize(
+    ("text", "why"),
+    [
+        ("kind = rubric", "not valid TOML"),
+        ('kind = "rubric"', "definition"),
+        ('kind = "oracle"\n[definition]', "no kind"),
+        ('kind = "check"\n[definition]\ncheck = "nope"', "no check"),
+        ('kind = "rubric"\n[definition]\nmodel = "x"', "does not name a model"),
+        ('kind = "rubric"\n[definition]\nmodel = "openai:x"\npass_from = 2', "above PASS"),
+        (
+            'kind = "rubric"\n[definition]\nmodel = "openai:x"\ndimensions = [{name = "a"}]',
+            "dimensions 1 description",
+        ),
+    ],
+)
+def test_a_bad_file_is_named_with_its_fault(tmp_path, text, why):
+    (file := tmp_path / "bad.toml").write_text(text)
+
+    with pytest.raises(BadInput, match=f"bad.toml.*{why}"):
+        read_judge_file(file)
+
+
+def test_a_rubric_is_edited_in_the_page(lead, client):
+    client.force_login(lead.user)
+    question = build_pile_of(lead, [RUG])
+    page = f"{url(lead, 'new-judge', question.pk)}?from={rubric_of(lead, question).pk}"
+    form = {field.name: field.value() or "" for field in client.get(page).context["form"]}
+    form = {name: value for name, value in form.items() if value} | {"dimension_4": "tone"}
+
+    assert "Give dimension 4 a name and its scores" in client.post(page, form).text
+    edits = {"description_4": "5: warm.", "dimension_2": "", "description_2": ""}
+    assert "5: warm." in client.post(page, form | edits, follow=True).text
+    names = [each.name for each in definition_of(version_named(lead, "rubric@2")).dimensions]
+    assert names == ["accuracy", "grounding", "tone"]
+
+
+def test_a_rubric_is_added_exported_and_edited_from_the_command_line(cli, provider):
+    provider.script = lambda call: marks(4, 4, 4)
+    Path("rug.jsonl").write_text(json.dumps(RUG))
+    Path("labels.csv").write_text("trace_id,verdict,pile\nrug,fail,build\n")
+    cli("import", "rug.jsonl", "-p", "shop")
+    cli("labels", "import", "labels.csv", "-q", "right")
+    cli("judge", "add", "r", "-q", "right", "--rubric", "default", "--model", MODEL)
+    cli("judge", "export", "r")
+    file = Path("judges/r.toml")
+    file.write_text(file.read_text().replace("pass_from = 4.0", "pass_from = 4.5"))
+    cli("judge", "add", "r", "-q", "right", "--rubric", file)
+
+    def caught(name):
+        return cli("calibrate", name, "--pile", "build", "--json", status=1)["tpr"]["hits"]
+
+    assert (caught("r@1"), caught("r@2"), len(provider.calls)) == (0, 1, 1)
