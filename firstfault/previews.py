@@ -12,7 +12,7 @@ from firstfault.uploads import inputs_of
 from traces.importers.alike import Alike
 from traces.importers.entries import KINDS, SURVEYED
 from traces.importers.excel_files import SeveralSheets
-from traces.importers.reviews import reviews_among
+from traces.importers.review_names import reviews_among
 from traces.importers.rows import BadRow, Preview
 
 SHOWN_ROWS = {"traces": 3, "notes": 8, "labels": 8}
