@@ -7,6 +7,12 @@ from functools import cache
 
 @cache
 def prepare() -> None:
+    load_django()
+    _migrate()
+
+
+def load_django() -> None:
+    """Enough to import models and read settings. The database is left alone."""
     import django
     from django.apps import apps
 
@@ -15,7 +21,6 @@ def prepare() -> None:
         os.environ["DJANGO_SETTINGS_MODULE"] = "firstfault.settings"
         django.setup()
         gc.freeze()  # what is loaded by now stays, and need not be walked during each import
-    _migrate()
 
 
 def _migrate() -> None:

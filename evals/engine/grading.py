@@ -4,14 +4,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from pydantic import ValidationError
-
 from calibration.checks import CHECKS
 from calibration.outcome import Finding, Outcome
 from core.errors import BadInput
 from core.llm.messages import Request
 from evals.engine.evaluators import options_for
-from evals.engine.problems import in_words
+from evals.engine.problems import shaped
 from evals.engine.record import NOT_PASSED, CaseResult, total_cost
 from evals.engine.retrieval import measure
 from evals.engine.suite import Case, JudgeFile, Output, Suite, Target, Tier
@@ -75,6 +73,8 @@ class Grader:
             result.results[name] = finding.outcome
             if finding.outcome in NOT_PASSED or name in result.judged:
                 result.critiques[name] = finding.critique
+            if finding.grade:
+                result.scores, result.grade = dict(finding.scores), finding.grade
         return result
 
     def requests(self, case: Case, trace: TraceRecord) -> Iterator[Request]:
@@ -105,14 +105,12 @@ def _read(name: str, file: JudgeFile, folder: Path | None) -> "Definition":
     from calibration.definitions import Kind, read_definition
 
     where = f"judges/{name}.toml"
-    if file.kind not in Kind.values or file.kind == Kind.IMPORTED:
-        raise BadInput(f'{where}: an evaluator of the kind "{file.kind}" cannot judge new outputs.')
+    if file.kind == Kind.IMPORTED:
+        raise BadInput(f"{where}: imported verdicts cannot judge new outputs.")
     try:
         definition = read_definition(file.kind, _moved(file.kind, file.definition, folder))
         if definition.runs_a_command and folder is None:
             raise BadInput("it is a command, which only `firstfault eval run` runs.")
-    except ValidationError as error:
-        raise BadInput(f"{where}, [definition]: {in_words(error)}") from None
     except BadInput as problem:
         raise BadInput(f"{where}: {problem}") from None
     return definition
@@ -124,8 +122,13 @@ def _moved(kind: Any, config: Any, folder: Path | None) -> Any:
         return {"timeout": 60, **config, "folder": str(folder), "files": {}}
     if kind != "pipeline":
         return config
-    from calibration.definitions import Pipeline
+    from calibration.definitions import PipelinePart
 
-    parts = Pipeline.model_validate(config).parts
+    listed = config.get("parts")
+    parts = (
+        [shaped(PipelinePart, part, "a part") for part in listed]
+        if isinstance(listed, list)
+        else []
+    )
     moved = [dict(part) | {"config": _moved(part.kind, part.config, folder)} for part in parts]
     return config | {"parts": moved}

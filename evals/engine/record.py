@@ -3,11 +3,11 @@
 import uuid
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Self
 
 from pydantic import AwareDatetime, BaseModel, Field, model_validator
 
-from calibration.outcome import Outcome
+from calibration.outcome import Grade, Outcome
 from core.errors import BadInput
 from core.stats.rate import Rate
 from evals.engine.problems import json_in, shaped
@@ -16,7 +16,6 @@ from evals.engine.suite import Name, Passages, Suite, Target, Text, Tier, digest
 from traces.record import TraceRecord
 
 FORMAT = 1
-Grade = Literal["PASS", "PARTIAL", "FAIL"]
 NOT_PASSED = (Outcome.FAIL, Outcome.ERROR)
 
 
@@ -38,8 +37,7 @@ class CaseResult(BaseModel):
     results: dict[str, Outcome]  # by check or judge
     critiques: dict[str, str] = {}  # of every judge, and of each check that did not pass
     judged: list[str] = []  # the results that a model decided, which gate only if asked
-    scores: dict[str, int] = {}  # a rubric's, by dimension
-    reasons: dict[str, str] = {}
+    scores: dict[str, Annotated[int, Field(ge=1, le=5)]] = {}  # a rubric's critique says why
     grade: Grade | None = None
     retrieval: Retrieved | None = None
     cached: bool = False

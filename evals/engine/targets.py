@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NoReturn
 
 from pydantic import ValidationError
 
@@ -32,11 +32,18 @@ _NODE_FRAME = re.compile(r"^ +at (?:async )?(?P<function>[^\s(]+) \((?P<file>.+)
 _LIBRARY = re.compile(r"site-packages|[/\\]lib[/\\]python\d|[/\\]Lib[/\\]|node_modules|^node:|^<f")
 
 
+Ask = Callable[[Request], tuple["ModelCall", bool]]
+
+
+def _no_model(request: Request) -> NoReturn:
+    raise BadInput(f"This run may not ask {request.model}.")
+
+
 @dataclass(frozen=True, kw_only=True)
 class Reach:
     """What a run may use of the world outside."""
 
-    ask: Callable[[Request], tuple["ModelCall", bool]]  # as `core.llm.calls.ask`, given a project
+    ask: Ask = _no_model  # as `core.llm.calls.ask`, given a project
     folder: Path | None = None  # where commands run. A server has none, and runs none.
     stop: threading.Event = field(default_factory=threading.Event)
 
