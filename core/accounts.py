@@ -45,12 +45,12 @@ def save_account(user: User) -> None:
 def new_sign_in_path(user: User) -> str:
     token = secrets.token_urlsafe(32)
     expires_at = timezone.now() + SIGN_IN_LINK_LIFE
-    SignInLink.objects.create(user=user, token_hash=_hashed(token), expires_at=expires_at)
+    SignInLink.objects.create(user=user, token_hash=hashed(token), expires_at=expires_at)
     return reverse("sign-in-link", args=[token])
 
 
 def redeem_sign_in_link(token: str) -> User:
-    links = _open(SignInLink).filter(token_hash=_hashed(token), user__is_active=True)
+    links = _open(SignInLink).filter(token_hash=hashed(token), user__is_active=True)
     link = links.first()
     if link is None or not _open(SignInLink).filter(pk=link.pk).update(used_at=timezone.now()):
         raise NotFound(
@@ -66,7 +66,7 @@ def new_invitation_path(owner: Member, role: Role) -> str:
         project=owner.project,
         role=role,
         invited_by=owner,
-        token_hash=_hashed(token),
+        token_hash=hashed(token),
         expires_at=timezone.now() + INVITATION_LIFE,
     )
     return reverse("invitation", args=[token])
@@ -82,7 +82,7 @@ def withdraw_invitation(owner: Member, invitation_id: int) -> None:
 
 
 def invitation_for(token: str) -> Invitation:
-    invitation = _open(Invitation).filter(token_hash=_hashed(token)).first()
+    invitation = _open(Invitation).filter(token_hash=hashed(token)).first()
     if invitation is None:
         raise NotFound("This invitation has been used or has expired. Ask for a new link.")
     return invitation
@@ -104,5 +104,5 @@ def _open(kind: type[Link]) -> QuerySet[Link]:
     return kind.objects.filter(used_at=None, expires_at__gt=timezone.now())
 
 
-def _hashed(token: str) -> str:
+def hashed(token: str) -> str:
     return hashlib.sha256(token.encode()).hexdigest()

@@ -28,6 +28,7 @@ _POSTGRES_URL = _setting(
 REDIS_URL = _setting("FIRSTFAULT_REDIS_URL", r"redis(s|\+socket)?://.*", "redis://host:6379/0")
 PUBLIC_URL = _setting("FIRSTFAULT_URL", r"https?://[^/\s]+/?", "https://example.com").rstrip("/")
 CONCURRENCY = int(_setting("FIRSTFAULT_CONCURRENCY", r"[1-9][0-9]{0,2}", "8") or 8)
+API_RATE_LIMIT = int(_setting("FIRSTFAULT_API_RATE_LIMIT", r"[1-9][0-9]{0,8}", "6000") or 6000)
 
 # The wheel carries templates/ and static/ inside this package; a checkout has them beside it.
 PACKAGE = Path(__file__).resolve().parent
@@ -40,6 +41,7 @@ INSTALLED_APPS = [
     "django.contrib.messages",
     "django.contrib.staticfiles",
     "django_htmx",
+    "ninja",  # for its copy of Swagger UI, which it would otherwise load from a CDN
     "core",
     "traces",
     "annotate",

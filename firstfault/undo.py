@@ -17,7 +17,7 @@ from traces.store import batches, revisions_of
 def imports_of(lead: Member) -> QuerySet[Import]:
     """The latest first. Each says whether it `is_worked_on`."""
     lead.require(Role.LEAD)
-    imports = Import.objects.filter(project=lead.project).exclude(published_at=None)
+    imports = Import.objects.filter(project=lead.project, is_live=False).exclude(published_at=None)
     imports = imports.select_related("imported_by__author").order_by("-published_at", "-pk")
     worked_on = models.ExpressionWrapper(_is_worked_on(lead), models.BooleanField())
     return imports.annotate(is_worked_on=worked_on)

@@ -4,7 +4,8 @@ from annotate import urls as annotate
 from calibration import urls as calibration
 from core import urls as core
 from evals import urls as evals
-from firstfault.views import projects, samples, sources, traces, transfer, uploads
+from firstfault.api import urls as api
+from firstfault.views import projects, samples, sources, tokens, traces, transfer, uploads
 from production import urls as production
 from taxonomy import urls as taxonomy
 
@@ -26,6 +27,8 @@ project_patterns = [
     path("import/sources/<int:source_id>/remove", sources.remove, name="remove-source"),
     path("export", transfer.export_page, name="export"),
     path("export/<slug:what>.<slug:format>", transfer.download, name="download"),
+    path("tokens", tokens.tokens, name="tokens"),
+    path("tokens/<int:token_id>/revoke", tokens.revoke, name="revoke-token"),
     *annotate.project_patterns,
     *taxonomy.project_patterns,
     *calibration.project_patterns,
@@ -41,4 +44,5 @@ urlpatterns = [
     path("projects/demo", projects.demo, name="demo"),
     path("p/<slug:project>/", include(project_patterns)),
     *core.urlpatterns,
+    *api.urlpatterns,
 ]

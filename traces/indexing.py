@@ -46,13 +46,15 @@ def index_some(project: Project) -> bool:
         unmoved = Import.objects.filter(pk=origin.pk, indexed_through=origin.indexed_through)
         if unmoved.update(indexed_through=max(words) if len(words) == BATCH_ROWS else None):
             remaining = Trace.objects.filter(pk__in=words).values_list("pk", flat=True)
-            vector = "to_tsvector('simple', %s)" if connection.vendor == "postgresql" else "%s"
-            with connection.cursor() as cursor:
-                cursor.executemany(
-                    f"INSERT INTO traces_tracewords (rowid, words) VALUES (%s, {vector})",
-                    [(pk, words[pk]) for pk in remaining.order_by("pk")],
-                )
+            add_to_index({pk: words[pk] for pk in remaining.order_by("pk")})
     return True
+
+
+def add_to_index(words: dict[int, str]) -> None:
+    vector = "to_tsvector('simple', %s)" if connection.vendor == "postgresql" else "%s"
+    with connection.cursor() as cursor:
+        insert = f"INSERT INTO traces_tracewords (rowid, words) VALUES (%s, {vector})"
+        cursor.executemany(insert, list(words.items()))
 
 
 def _unindexed(project: Project) -> QuerySet[Import]:

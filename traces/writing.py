@@ -1,7 +1,7 @@
 """A trace as database rows. Building model objects would take longer than the rest of an import."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import msgspec
@@ -19,6 +19,9 @@ from traces.record import TraceRecord
 
 PREVIEW_LENGTH = 160
 
+Batch = Sequence[tuple[TraceRow, str]]  # each row with its digest
+Columns = dict[str, Sequence[Any]]
+
 # Ids, times and counts, which differ between two crashes of one kind. A status such as 503 stays.
 _PARTICULARS = re.compile(r"(?<![\w.-])(?![45]\d\d(?![\w-]|\.\d))[\w-]*\d(?:[\w-]|\.\d)*")
 _encode = msgspec.json.Encoder().encode
@@ -32,11 +35,46 @@ class Abandoned(CouldNotFinish):
         )
 
 
-def write_hidden(origin: Import, batch: Sequence[tuple[TraceRow, str]]) -> None:
-    """Takes each row with its digest. All is worked out first, to keep the transaction short."""
+def write_hidden(origin: Import, batch: Batch) -> None:
+    """All is worked out first, to keep the transaction short."""
+    columns, bodies = _columns(origin, batch), _bodies(batch)
+    with transaction.atomic():
+        if not Import.objects.filter(pk=origin.pk).update(seen_at=timezone.now()):
+            raise Abandoned(origin)
+        _write(origin, columns, bodies)
+
+
+def write_shown(origin: Import, batch: Batch) -> list[int]:
+    """Under the project's lock. An id’s last row is current. A row with no date is of now."""
+    columns = _columns(origin, batch)
+    latest = {name: position for position, name in enumerate(columns["external_id"])}
+    columns["state"] = [
+        (Trace.State.CURRENT if latest[name] == position else Trace.State.REPLACED).value
+        for position, name in enumerate(columns["external_id"])
+    ]
+    now = connection.ops.adapt_datetimefield_value(timezone.now())
+    columns["created_at"] = [moment or now for moment in columns["created_at"]]
+    return _write(origin, columns, _bodies(batch))
+
+
+def _write(origin: Import, columns: Columns, bodies: Columns) -> list[int]:
+    _insert(Trace, columns)
+    ids = sorted(origin.traces.order_by("-pk").values_list("pk", flat=True)[: len(bodies["raw"])])
+    _insert(TraceBody, {"trace_id": ids, **bodies})
+    return ids
+
+
+def _bodies(batch: Batch) -> Columns:
+    return {
+        "content": [_encode(row.record.as_json()).decode() for row, _ in batch],
+        "raw": [row.raw for row, _ in batch],
+    }
+
+
+def _columns(origin: Import, batch: Batch) -> Columns:
     records = [row.record for row, _ in batch]
     # Column by column, which is quicker than row by row.
-    columns: dict[str, Sequence[Any]] = {
+    return {
         "project_id": [origin.project_id] * len(batch),
         "origin_id": [origin.pk] * len(batch),
         "state": [Trace.State.HIDDEN.value] * len(batch),
@@ -53,14 +91,6 @@ def write_hidden(origin: Import, batch: Sequence[tuple[TraceRow, str]]) -> None:
         "preview": [_shortened(r.question or r.answer or r.error or "") for r in records],
         "metadata": [_encode(r.metadata).decode() for r in records],
     }
-    contents = [_encode(r.as_json()).decode() for r in records]
-    with transaction.atomic():
-        if not Import.objects.filter(pk=origin.pk).update(seen_at=timezone.now()):
-            raise Abandoned(origin)
-        _insert(Trace, columns)
-        ids = sorted(origin.traces.order_by("-pk").values_list("pk", flat=True)[: len(batch)])
-        raws = [row.raw for row, _ in batch]
-        _insert(TraceBody, {"trace_id": ids, "content": contents, "raw": raws})
 
 
 def _function(record: TraceRecord) -> str:
@@ -78,7 +108,7 @@ def _shortened(text: str) -> str:
     return " ".join(text[: PREVIEW_LENGTH * 2].split())[:PREVIEW_LENGTH].rstrip()
 
 
-def _insert(model: type[Model], columns: Mapping[str, Sequence[Any]]) -> None:
+def _insert(model: type[Model], columns: Columns) -> None:
     table = f"{model._meta.db_table} ({', '.join(columns)})"
     rows = list(zip(*columns.values(), strict=True))
     with connection.cursor() as cursor, connection.wrap_database_errors:

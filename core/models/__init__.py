@@ -3,6 +3,7 @@ from core.models.audit import AuditEntry
 from core.models.calls import Claim, ModelCall, Pace
 from core.models.jobs import Job, Step
 from core.models.people import Author, Invitation, Member, Project, Role, SignInLink, User
+from core.models.tokens import Token
 
 __all__ = [
     "Alert",
@@ -18,5 +19,6 @@ __all__ = [
     "Role",
     "SignInLink",
     "Step",
+    "Token",
     "User",
 ]

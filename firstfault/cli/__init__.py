@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from core.errors import BadInput, FirstfaultError
-from firstfault.cli import judges, modes, server, sources, taxonomy, transfer
+from firstfault.cli import judges, modes, programs, server, sources, taxonomy, transfer
 from firstfault.cli.shared import BAD_INPUT, COULD_NOT_FINISH, say
 
 
@@ -77,6 +77,7 @@ for command in (
     judges.judge,
     judges.calibrate,
     transfer.export,
+    programs.token,
     server.login,
     server.worker,
 ):

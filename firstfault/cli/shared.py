@@ -48,9 +48,12 @@ def acting_in(project: str | None) -> "Member":
 
 
 @contextmanager
-def importing_into(project: str | None) -> Iterator["Member"]:
-    """Like `acting_in`, but a new name creates the project, provided that traces come in."""
-    own = [member for member in _memberships() if project or not member.project.is_demo]
+def importing_into(project: str | None, *, keep: bool = False) -> Iterator["Member"]:
+    """Like `acting_in`, but a new name creates the project, provided that traces come in.
+
+    `keep` is for traces that will come later.
+    """
+    own = [each for each in _memberships() if project or keep or not each.project.is_demo]
     if _pick(own, project) or (own and not project):
         yield acting_in(project)
         return
@@ -65,7 +68,7 @@ def importing_into(project: str | None) -> Iterator["Member"]:
     try:
         yield member
     finally:
-        if not Import.objects.filter(project=member.project).exists():
+        if not (keep or Import.objects.filter(project=member.project).exists()):
             member.project.delete()
 
 

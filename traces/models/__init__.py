@@ -1,4 +1,14 @@
 from traces.models.samples import Sample, SampleItem
+from traces.models.spans import SpanGroup, StagedSpan
 from traces.models.traces import Import, Trace, TraceBody, TraceWords
 
-__all__ = ["Import", "Sample", "SampleItem", "Trace", "TraceBody", "TraceWords"]
+__all__ = [
+    "Import",
+    "Sample",
+    "SampleItem",
+    "SpanGroup",
+    "StagedSpan",
+    "Trace",
+    "TraceBody",
+    "TraceWords",
+]

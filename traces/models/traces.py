@@ -23,6 +23,14 @@ class Import(models.Model):
     published_at = models.DateTimeField(null=True)
     # While the search index is catching up with it: the last of its traces that is in there.
     indexed_through = models.BigIntegerField(null=True)
+    is_live = models.BooleanField(default=False)  # see `traces.live`
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["project"], condition=models.Q(is_live=True), name="one_live_import"
+            )
+        ]
 
 
 class Trace(models.Model):

@@ -31,6 +31,7 @@ _SCOPES = ("scopeSpans", "scope_spans", "instrumentationLibrarySpans")
 _START = ("startTimeUnixNano", "start_time_unix_nano", "start_time", "startTime")
 _END = ("endTimeUnixNano", "end_time_unix_nano", "end_time", "endTime")
 _PARENT = ("parentSpanId", "parent_span_id", "parent_id")
+_REMOTE_PARENT = 0x300  # two flags: that it is known whether the parent is remote, and that it is
 _FAILED = {"2", "ERROR", "STATUS_CODE_ERROR", "STATUSCODE.ERROR"}
 _BASE64_ID = re.compile(r"[A-Za-z0-9+/]{22}==|[A-Za-z0-9+/]{11}=")
 
@@ -47,6 +48,11 @@ def spans_in(record: Json) -> Iterator[tuple[str, Json]]:
 def trace_from_otel(trace_id: str, spans: Iterable[Json]) -> Json | None:
     """One trace from what `spans_in` gave, in any order; None if it has no LLM content."""
     return trace_from_spans(trace_id, map(_read_span, spans))
+
+
+def is_root(span: Json) -> bool:
+    """Whether it began its service's part of the trace. A caller's spans may never be sent here."""
+    return not first(span, *_PARENT) or span.get("flags", 0) & _REMOTE_PARENT == _REMOTE_PARENT
 
 
 def _unpack(record: Json) -> Iterator[Json]:

@@ -1,0 +1,1 @@
+"""The REST API and the OTLP receiver. See docs/api.md."""

@@ -1,0 +1,53 @@
+"""Who a program is, and whether it has asked too often."""
+
+import math
+import threading
+import time
+
+from django.conf import settings
+from django.http import HttpRequest
+from ninja.security import HttpBearer
+
+from core.errors import NotFound
+from core.models import Member
+from core.tokens import acting_with, use_token
+from firstfault.api.refusals import Refusal
+
+MINUTE = 60
+
+# For each token, the moment by which its requests so far are paid off at the allowed pace.
+_paid_off: dict[str, float] = {}
+_counting = threading.Lock()
+
+
+class ApiRequest(HttpRequest):
+    auth: Member
+
+
+class Token(HttpBearer):
+    """Also holds a URL's project against the token's, so that no route can forget to."""
+
+    def authenticate(self, request: HttpRequest, token: str) -> Member | None:
+        if (found := use_token(token.strip())) is None:
+            return None
+        _count_request(found.token_hash)
+        member = acting_with(found)
+        own = member.project.slug
+        if request.resolver_match and request.resolver_match.kwargs.get("slug", own) != own:
+            raise NotFound(f'There is no such project for this token, which belongs to "{own}".')
+        return member
+
+
+def _count_request(key: str) -> None:
+    """A whole minute's requests may come at once. Each web process counts for itself."""
+    with _counting:
+        now = time.monotonic()
+        owed = max(_paid_off.get(key, now) - now, 0) + MINUTE / settings.API_RATE_LIMIT
+        if owed > MINUTE:
+            raise Refusal(
+                429,
+                f"A token may make {settings.API_RATE_LIMIT:,} requests a minute. "
+                "Wait as Retry-After says, and send traces in lists.",
+                headers={"Retry-After": str(math.ceil(owed - MINUTE))},
+            )
+        _paid_off[key] = now + owed

@@ -1,0 +1,46 @@
+"""A request's body, within its limits."""
+
+import gzip
+import io
+import zlib
+from typing import Any
+
+from django.http import HttpRequest
+
+from firstfault.api.refusals import Refusal
+from traces.importers.rows import Unreadable
+from traces.importers.values import parse_json
+
+LARGEST_BODY = 20 * 1024**2  # packed and unpacked; OTLP's specification recommends this limit
+
+
+def body_of(request: HttpRequest) -> bytes:
+    body = _within_limit(request.read(LARGEST_BODY + 1))
+    match request.headers.get("Content-Encoding", "").lower():
+        case "" | "identity":
+            return body
+        case "gzip":
+            try:
+                return _within_limit(gzip.open(io.BytesIO(body)).read(LARGEST_BODY + 1))
+            except (OSError, EOFError, zlib.error):
+                raise Refusal(400, "The body's gzip data is cut off or damaged.") from None
+    raise Refusal(415, "Send the body as it is, or with `Content-Encoding: gzip`.")
+
+
+def json_of(request: HttpRequest) -> Any:
+    """Whatever its Content-Type says, since `curl -d` says that it is a form."""
+    try:
+        return parse_json(body_of(request).decode("utf-8-sig"))[0]
+    except UnicodeDecodeError as error:
+        raise Refusal(400, f"The body is not UTF-8, from byte {error.start:,}.") from None
+    except ValueError as error:
+        raise Refusal(400, f"The body is not one JSON value: {error}.") from None
+    except Unreadable as problem:
+        raise Refusal(400, f"In the body, {problem}.") from None
+
+
+def _within_limit(body: bytes) -> bytes:
+    if len(body) > LARGEST_BODY:
+        limit = f"{LARGEST_BODY // 1024**2} MiB"
+        raise Refusal(413, f"A body may be {limit} once unpacked. Send less at a time.")
+    return body

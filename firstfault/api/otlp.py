@@ -1,0 +1,96 @@
+"""OpenTelemetry's protocol over HTTP, whose answers and errors have shapes of their own."""
+
+import base64
+import re
+from collections.abc import Iterator, Mapping
+
+from django.http import HttpRequest, HttpResponse
+from google.protobuf import json_format
+from google.protobuf.message import DecodeError, Message
+from google.rpc.status_pb2 import Status
+from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import (
+    ExportTraceServiceRequest,
+    ExportTraceServiceResponse,
+)
+
+from core.models import Role
+from core.text import counted
+from firstfault.api.access import Token
+from firstfault.api.bodies import body_of, json_of
+from firstfault.api.refusals import Refusal, refusal_for, unauthenticated
+from traces.importers.limits import MAX_RECORD
+from traces.importers.tools.tool import Json
+from traces.staging import stage_spans
+
+JSON, PROTOBUF = "application/json", "application/x-protobuf"
+MOST_SPANS = 10_000  # a collector's batches have 8,192 by default
+ID_DIGITS = {"traceId": 32, "spanId": 16, "parentSpanId": 16}
+
+
+def receive_spans(request: HttpRequest) -> HttpResponse:
+    try:
+        return _answer(request, _export(request))
+    except Exception as error:
+        refusal = refusal_for(error)
+        return _answer(request, Status(message=str(refusal)), refusal.status, refusal.headers)
+
+
+def _export(request: HttpRequest) -> Message:
+    if request.method != "POST":
+        raise Refusal(405, "Spans are sent with POST.", headers={"Allow": "POST"})
+    if not (lead := Token()(request)):
+        raise unauthenticated()
+    lead.require(Role.LEAD)
+    spans = list(_spans(_decoded(request)))
+    named = [(span["traceId"], span) for span in spans if span["traceId"] and span["spanId"]]
+    refused = {
+        "without a valid trace id and span id": len(spans) - len(named),
+        f"of a trace that is over {MAX_RECORD // 1_000_000} MB": stage_spans(lead, named),
+    }
+    response = ExportTraceServiceResponse()
+    if reasons := [f"{counted(count, 'span')} {why}" for why, count in refused.items() if count]:
+        response.partial_success.rejected_spans = sum(refused.values())
+        response.partial_success.error_message = f"Refused {' and '.join(reasons)}."
+    return response
+
+
+def _decoded(request: HttpRequest) -> ExportTraceServiceRequest:
+    export = ExportTraceServiceRequest()
+    try:
+        if request.content_type == PROTOBUF:
+            export.ParseFromString(body_of(request))
+        elif request.content_type != JSON:
+            raise Refusal(415, f"Send spans as {PROTOBUF} or as {JSON}.")
+        elif isinstance(fields := json_of(request), dict):
+            json_format.ParseDict(fields, export, ignore_unknown_fields=True)
+        else:
+            raise DecodeError("it is not an object")
+    except (DecodeError, json_format.ParseError) as error:
+        raise Refusal(400, f"The body is not an export of spans: {str(error)[:300]}") from None
+    return export
+
+
+def _spans(export: ExportTraceServiceRequest) -> Iterator[Json]:
+    """Each as OTLP's JSON, however it came."""
+    lists = [scope.spans for each in export.resource_spans for scope in each.scope_spans]
+    if sum(map(len, lists)) > MOST_SPANS:
+        raise Refusal(413, f"A request may have {MOST_SPANS:,} spans. Send smaller batches.")
+    for spans in lists:
+        for span in spans:
+            fields = json_format.MessageToDict(span, use_integers_for_enums=True)
+            ids = {key: _hex(fields.get(key, ""), digits) for key, digits in ID_DIGITS.items()}
+            yield fields | ids
+
+
+def _hex(text: str, digits: int) -> str:
+    """Empty if it is no id. Protobuf reads JSON's hex as base64, and writes it back unchanged."""
+    text = text.lower() if len(text) == digits else base64.b64decode(text).hex()
+    return text if re.fullmatch(f"[0-9a-f]{{{digits}}}", text) and int(text, 16) else ""
+
+
+def _answer(
+    request: HttpRequest, message: Message, status: int = 200, headers: Mapping[str, str] = {}
+) -> HttpResponse:
+    if request.content_type == JSON:
+        return HttpResponse(json_format.MessageToJson(message), JSON, status, headers=headers)
+    return HttpResponse(message.SerializeToString(), PROTOBUF, status, headers=headers)

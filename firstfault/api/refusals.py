@@ -1,0 +1,65 @@
+"""Whatever goes wrong in a program's request, as a status and a sentence."""
+
+import logging
+from collections.abc import Mapping, Sequence
+
+from django.db import InterfaceError, OperationalError
+from ninja.errors import AuthenticationError, HttpError, ValidationError
+
+from core.errors import FirstfaultError
+from core.web import status_of
+
+logger = logging.getLogger(__name__)
+
+SHOWN_PROBLEMS = 100
+
+
+class Refusal(Exception):
+    def __init__(
+        self,
+        status: int,
+        message: str,
+        *,
+        problems: Sequence[tuple[str, str]] = (),  # where, and why
+        headers: Mapping[str, str] | None = None,
+    ) -> None:
+        super().__init__(message)
+        self.status, self.problems, self.headers = status, problems, dict(headers or {})
+
+    def as_json(self) -> dict[str, object]:
+        shown = self.problems[:SHOWN_PROBLEMS]
+        return {"error": str(self), "problems": [{"where": w, "reason": r} for w, r in shown]}
+
+
+def invalid(problems: Sequence[tuple[str, str]], advice: str = "") -> Refusal:
+    where, reason = problems[0]
+    more = f" And {len(problems) - 1:,} more." if problems[1:] else ""
+    return Refusal(422, f"{where}: {reason}.{more} {advice}".strip(), problems=problems)
+
+
+def unauthenticated() -> Refusal:
+    return Refusal(
+        401,
+        "Send a working token as `Authorization: Bearer TOKEN`. An owner of the project makes "
+        "one on its Tokens page, or with `firstfault token create`.",
+        headers={"WWW-Authenticate": "Bearer"},
+    )
+
+
+def refusal_for(error: BaseException) -> Refusal:
+    match error:
+        case Refusal():
+            return error
+        case FirstfaultError():
+            return Refusal({400: 422}.get(status := status_of(error), status), str(error))
+        case AuthenticationError():
+            return unauthenticated()
+        case HttpError():
+            return Refusal(error.status_code, error.message)
+        case ValidationError():
+            return invalid([(str(each["loc"][-1]), each["msg"]) for each in error.errors])
+    logger.error("A program's request failed", exc_info=error)
+    if isinstance(error, OperationalError | InterfaceError):  # exporters retry a 503, but no 500
+        message = "Firstfault's database is busy, full or away. Send the request again."
+        return Refusal(503, message, headers={"Retry-After": "5"})
+    return Refusal(500, "Firstfault failed. Its log says why.")

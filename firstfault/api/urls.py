@@ -1,0 +1,50 @@
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.contrib.auth.decorators import login_not_required
+from django.http import HttpRequest, HttpResponse
+from django.urls import path, re_path
+from django.views.decorators.csrf import csrf_exempt
+
+from firstfault.api.otlp import receive_spans
+from firstfault.api.refusals import Refusal
+from firstfault.api.routes import api
+
+View = Callable[..., HttpResponse]
+
+
+def _for_programs(view: View) -> View:
+    """A token counts here and a browser's session does not, so there is no request to forge."""
+    return login_not_required(csrf_exempt(view))
+
+
+def _with_json_for_405(view: View) -> View:
+    @wraps(view)
+    def wrapped(request: HttpRequest, **kwargs: Any) -> HttpResponse:
+        response = view(request, **kwargs)
+        if response.status_code != 405:
+            return response
+        message = f"This route takes {response['Allow']}."
+        return api.on_exception(
+            request, Refusal(405, message, headers={"Allow": response["Allow"]})
+        )
+
+    return wrapped
+
+
+def no_such_route(request: HttpRequest) -> HttpResponse:
+    message = "There is no such route. /api/v1/docs lists them."
+    return api.on_exception(request, Refusal(404, message))
+
+
+_routes, _app, _namespace = api.urls
+for _route in _routes:
+    _view = no_such_route if _route.name == "api-root" else _route.callback  # type: ignore[union-attr]
+    _route.callback = _for_programs(_with_json_for_405(_view))  # type: ignore[misc, arg-type]
+
+urlpatterns = [
+    path("v1/traces", _for_programs(receive_spans), name="otlp"),
+    path("api/v1/", (_routes, _app, _namespace)),
+    re_path("^api/", _for_programs(no_such_route)),
+]

@@ -1,0 +1,40 @@
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from core.forms import RoleForm
+from core.tokens import create_token, revoke_token, tokens_of
+from core.web import ProjectRequest, cleaned, go, link_to_share
+from traces.live import live_import
+from traces.staging import span_groups
+
+
+class TokenForm(RoleForm):
+    name = forms.CharField()
+
+
+@never_cache
+def tokens(request: ProjectRequest) -> HttpResponse:
+    owner, secret = request.member, None
+    listed = tokens_of(owner)
+    if request.method == "POST":
+        _, secret = create_token(owner, **cleaned(TokenForm(request.POST)))
+    context = {
+        "tokens": listed,
+        "secret": secret,
+        "address": link_to_share(request, "/"),
+        "live": live_import(owner),
+        "waiting": span_groups(owner).filter(is_waiting=True).count(),
+        "unreadable": span_groups(owner).exclude(problem="").order_by("-pk"),
+    }
+    return render(request, "firstfault/tokens.html", context)
+
+
+@require_POST
+def revoke(request: ProjectRequest, token_id: int) -> HttpResponse:
+    token = revoke_token(request.member, token_id)
+    messages.success(request, f"“{token.name}” no longer works.")
+    return go(request, "tokens")
