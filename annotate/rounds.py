@@ -14,7 +14,7 @@ from annotate.pace import finishing_times, time_for
 from core.errors import BadInput
 from core.lookup import one
 from core.models import AuditEntry, Member, Role
-from core.projects import lock, members_of
+from core.projects import lock, members_ever_of, members_of
 from core.text import counted
 from traces.models import Sample, Trace
 from traces.samples import draw_sample, sample_for
@@ -109,7 +109,7 @@ def start_round(
 
 
 def shares_of(member: Member, round: Round) -> list[Share]:
-    members = members_of(member).in_bulk()
+    members = members_ever_of(member).in_bulk()
     per_reader = round.assignments.values_list("reader").annotate(
         done=Count("pk", filter=Q(has_note(*FINISHED))),
         later=Count("pk", filter=Q(has_note(Outcome.LATER))),
@@ -154,7 +154,8 @@ def reassign(lead: Member, round: Round, from_id: int, to_id: int) -> int:
 
     What the receiver already has is not read twice: it only leaves the giver's share.
     """
-    giver, receiver = _reader(lead, from_id), _reader(lead, to_id)
+    receiver = _reader(lead, to_id)
+    giver = one(members_ever_of(lead), "such member", pk=from_id)
     if giver == receiver:
         raise BadInput("Pick somebody else to hand the traces to.")
     unfinished = round.assignments.filter(~has_note(*FINISHED), reader=giver)

@@ -4,11 +4,12 @@ from itertools import count
 
 from django.db import transaction
 from django.db.models import QuerySet
+from django.utils import timezone
 from django.utils.text import slugify
 
 from core.errors import BadInput, Forbidden
 from core.lookup import one
-from core.models import AuditEntry, Author, Member, Project, Role, User
+from core.models import AuditEntry, Author, Invitation, Member, Project, Role, User
 
 MAX_NAME_LENGTH = 150
 
@@ -31,14 +32,20 @@ def create_project(owner: User, name: str, *, slug: str = "", is_demo: bool = Fa
     name = clean_name(name, "project")
     if Project.objects.filter(name=name).exists():
         raise BadInput(f'There is already a project named "{name}". Choose another name.')
-    stem = slug or slugify(name)[:50] or "project"
-    slugs = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
-    free = next(slug for slug in slugs if not Project.objects.filter(slug=slug).exists())
-    project = Project.objects.create(slug=free, name=name, is_demo=is_demo)
+    project = Project.objects.create(slug=free_slug(name, slug), name=name, is_demo=is_demo)
     return add_member(project, owner, Role.OWNER)
 
 
+def free_slug(name: str, wanted: str = "") -> str:
+    stem = wanted or slugify(name)[:50] or "project"
+    slugs = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
+    return next(slug for slug in slugs if not Project.objects.filter(slug=slug).exists())
+
+
 def add_member(project: Project, user: User, role: Role) -> Member:
+    """Somebody who has been a member before gets their work back."""
+    if project.members.filter(user=user).update(role=role, removed_at=None):
+        return project.members.get(user=user)
     author = Author.objects.create(project=project, name=free_name(project, user.display_name))
     return Member.objects.create(project=project, user=user, author=author, role=role)
 
@@ -56,7 +63,8 @@ def author_named(project: Project, name: str, *, is_model: bool = False) -> Auth
 
 
 def memberships_of(user: User) -> QuerySet[Member]:
-    return user.memberships.select_related("project", "author").order_by("project__name")
+    present = user.memberships.filter(removed_at=None)
+    return present.select_related("project", "author").order_by("project__name")
 
 
 def membership(user: User, slug: str) -> Member:
@@ -64,6 +72,10 @@ def membership(user: User, slug: str) -> Member:
 
 
 def members_of(member: Member) -> QuerySet[Member]:
+    return members_ever_of(member).filter(removed_at=None)
+
+
+def members_ever_of(member: Member) -> QuerySet[Member]:
     return member.project.members.select_related("user", "author").order_by("pk")
 
 
@@ -74,12 +86,35 @@ def lock(project: Project) -> None:
 
 @transaction.atomic
 def change_role(owner: Member, member_id: int, role: Role) -> None:
+    member = _member_to_change(owner, member_id)
+    if member.role != role:
+        AuditEntry.log(owner, "change_role", f"{member.author.name}: {member.role} to {role}")
+        _give_role(member, role)
+
+
+@transaction.atomic
+def remove_member(owner: Member, member_id: int) -> Member:
+    """Their notes and labels stay, under their name. Nothing acts for them any more."""
+    member = _member_to_change(owner, member_id)
+    AuditEntry.log(owner, "remove_member", f"{member.author.name}, who was a {member.role}")
+    member.removed_at = timezone.now()
+    _give_role(member, Role.REVIEWER)
+    return member
+
+
+def _member_to_change(owner: Member, member_id: int) -> Member:
     owner.require(Role.OWNER)
     lock(owner.project)
     member = one(members_of(owner), "such member", pk=member_id)
-    if member.user.is_superuser and role != Role.OWNER:
+    if member.user.is_superuser:
         # The command line acts as this person, and a project must never be left without an owner.
         raise BadInput("The installation's owner stays an owner of every project.")
-    AuditEntry.log(owner, "change_role", f"{member.author.name}: {member.role} to {role}")
+    return member
+
+
+def _give_role(member: Member, role: Role) -> None:
+    """Somebody who is no longer an owner must not get back in through an invitation of theirs."""
     member.role = role
-    member.save(update_fields=["role"])
+    member.save(update_fields=["role", "removed_at"])
+    if not member.is_owner:
+        Invitation.objects.filter(invited_by=member, used_at=None).delete()

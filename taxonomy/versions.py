@@ -122,5 +122,5 @@ def add_rag_template(lead: Member) -> Imported:
 
 
 def _origin(lead: Member) -> str:
-    project = f"{lead.project.pk} {lead.project.created_at.timestamp()}"
+    project = str(lead.project.created_at.timestamp())  # a restore changes its id, but not this
     return f"project-{hashlib.sha256(project.encode()).hexdigest()[:12]}"

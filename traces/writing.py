@@ -9,6 +9,7 @@ from django.db import connection, transaction
 from django.db.models import Model
 from django.utils import timezone
 
+from core.bulk import insert_rows
 from core.errors import CouldNotFinish
 from traces.edits import edit_distance
 from traces.facets import facets_of
@@ -109,13 +110,4 @@ def _shortened(text: str) -> str:
 
 
 def _insert(model: type[Model], columns: Columns) -> None:
-    table = f"{model._meta.db_table} ({', '.join(columns)})"
-    rows = list(zip(*columns.values(), strict=True))
-    with connection.cursor() as cursor, connection.wrap_database_errors:
-        if connection.vendor == "postgresql":
-            with cursor.copy(f"COPY {table} FROM STDIN") as copy:
-                for row in rows:
-                    copy.write_row(row)
-        else:
-            blanks = ", ".join("%s" for _ in columns)
-            cursor.executemany(f"INSERT INTO {table} VALUES ({blanks})", rows)
+    insert_rows(connection, model, columns, zip(*columns.values(), strict=True))

@@ -1,8 +1,18 @@
 from core.models.alerts import Alert
-from core.models.audit import AuditEntry
+from core.models.audit import AuditEntry, ErasedProject
 from core.models.calls import Claim, ModelCall, Pace
 from core.models.jobs import Job, Step
-from core.models.people import Author, Invitation, Member, Project, Role, SignInLink, User
+from core.models.people import (
+    Author,
+    Invitation,
+    Member,
+    PasswordLink,
+    Project,
+    Role,
+    SignInAttempt,
+    SignInLink,
+    User,
+)
 from core.models.tokens import Token
 
 __all__ = [
@@ -10,13 +20,16 @@ __all__ = [
     "AuditEntry",
     "Author",
     "Claim",
+    "ErasedProject",
     "Invitation",
     "Job",
     "Member",
     "ModelCall",
     "Pace",
+    "PasswordLink",
     "Project",
     "Role",
+    "SignInAttempt",
     "SignInLink",
     "Step",
     "Token",

@@ -16,3 +16,11 @@ class AuditEntry(models.Model):
     @classmethod
     def log(cls, by: Member, action: str, detail: str) -> None:
         cls.objects.create(project=by.project, by=by, action=action, detail=detail)
+
+
+class ErasedProject(models.Model):
+    """All that is left of a project, whose own log went with it."""
+
+    name = FreeText()
+    erased_by = FreeText()
+    created_at = models.DateTimeField(auto_now_add=True)

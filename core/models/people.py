@@ -56,6 +56,7 @@ class Member(models.Model):
     user = models.ForeignKey(User, models.PROTECT, related_name="memberships")
     author = models.OneToOneField(Author, models.RESTRICT, related_name="member")
     role = models.CharField(max_length=10, choices=Role)
+    removed_at = models.DateTimeField(null=True)  # the row stays, since their work points to it
 
     class Meta:
         constraints = [
@@ -101,3 +102,17 @@ class Invitation(OneTimeLink):
     project = models.ForeignKey(Project, models.CASCADE, related_name="+")
     role = models.CharField(max_length=10, choices=Role)
     invited_by = models.ForeignKey(Member, models.CASCADE, related_name="+")
+
+
+class PasswordLink(OneTimeLink):
+    """Lets a member choose a new password."""
+
+    member = models.ForeignKey(Member, models.CASCADE, related_name="+")
+    made_by = models.ForeignKey(Member, models.CASCADE, related_name="+")
+
+
+class SignInAttempt(models.Model):
+    """A recent try at an account's password that has not been followed by a right one."""
+
+    account = models.CharField(max_length=64, db_index=True)  # hashed: people mistype secrets there
+    created_at = models.DateTimeField(auto_now_add=True)
