@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 
-from django.db import transaction
+from django.db import IntegrityError, transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from annotate.models import FINISHED, Assignment, Note, Outcome
@@ -92,6 +93,12 @@ def save_note(
     if outcome not in (Outcome.LATER, Outcome.UNDONE):
         outcome = Outcome.FAULT if text else Outcome.FINE
     values = {"outcome": outcome, "text": text, "pin": pin if pin and text else {}}
+    if not based_on:
+        # Nearly every save is a trace's first, which needs no look-up and no lock.
+        with suppress(IntegrityError), transaction.atomic():
+            note = Note(project_id=member.project_id, trace=trace, author=member.author)
+            note.edit(member, values, based_on)
+            return note
     with transaction.atomic():
         note = _locked_note(trace, member.author)
         before = note.outcome

@@ -10,9 +10,9 @@ from django import forms
 from django.http import HttpResponse, HttpResponseRedirect, JsonResponse
 from django.shortcuts import render
 
-from annotate.queue import Queue
+from annotate.queue import Ahead, Queue
 from core.forms import Form, TextField
-from core.web import ProjectRequest, cleaned, wants_json
+from core.web import ProjectRequest, cleaned, ids_in, wants_json
 from traces.models import Trace
 from traces.store import trace_for
 
@@ -31,6 +31,7 @@ class SaveForm(Form):
 
 class AheadForm(Form):
     count = forms.IntegerField(min_value=1, max_value=FETCHED_AHEAD, required=False)
+    after = forms.IntegerField(min_value=0, max_value=2**62, required=False)
 
 
 def screen(
@@ -45,19 +46,18 @@ def screen(
 
     response: HttpResponse
     if wants_json(request):
-        count = cleaned(AheadForm(request.GET))["count"] or FETCHED_AHEAD
-        held = [int(pk) for pk in request.GET.getlist("held")[:900] if _is_id(pk)]
-        cards = cards_of(queue.next_traces(count, held))
-        progress = queue.progress(held + [card["id"] for card in cards])
-        response = JsonResponse(
-            {"cards": cards, "progress": progress}, json_dumps_params={"ensure_ascii": False}
-        )
+        asked, held = cleaned(AheadForm(request.GET)), set(ids_in(request.GET, "held"))
+        ahead = queue.ahead(asked["count"] or FETCHED_AHEAD, held, asked["after"] or 0)
+        answer = {"cards": cards_of(ahead.traces)} | _rest(ahead)
+        response = JsonResponse(answer, json_dumps_params={"ensure_ascii": False})
     else:
-        chosen = request.GET.get("trace")
-        cards = cards_of([trace_for(request.member, chosen)] if chosen else queue.next_traces(1))
-        start = {
+        asked_for = request.GET.get("trace")
+        chosen = [trace_for(request.member, asked_for)] if asked_for else []
+        ahead = queue.ahead(1 - len(chosen), {trace.pk for trace in chosen})
+        cards = cards_of(chosen or ahead.traces)
+        start = _rest(ahead) | {
             "cards": [card | {"html": None} for card in cards],  # which the page has already
-            "progress": queue.progress([card["id"] for card in cards]),
+            "done": queue.count_done(),
         }
         card = cards[0] if cards else None
         response = render(request, template, context | {"card": card, "start": start})
@@ -71,5 +71,5 @@ def saved(request: ProjectRequest, revision: int) -> HttpResponse:
     return HttpResponseRedirect(request.path)
 
 
-def _is_id(text: str) -> bool:
-    return text.isdecimal() and len(text) < 19
+def _rest(ahead: Ahead) -> dict[str, Any]:
+    return {"beyond": ahead.beyond, "timeLeft": ahead.time_left}

@@ -7,7 +7,8 @@ from django.db import transaction
 from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, When
 
 from annotate.notes import checked_text
-from annotate.queue import PACE_WINDOW, Queue
+from annotate.pace import PACE_WINDOW
+from annotate.queue import Queue
 from calibration.models import Answer, Label, LabelRevision, Question, Stage, Wording
 from core.errors import Conflict, Forbidden
 from core.models import Author, Member, Role
@@ -107,7 +108,7 @@ def labelling_queue(member: Member, question: Question) -> Queue:
     requested = Q(pk__in=asked) & ~Exists(own.filter(trace=OuterRef("pk")))
     times = list(own.order_by("-updated_at").values_list("updated_at", flat=True)[:PACE_WINDOW])
     if not member.is_lead:
-        return Queue(revisions_of(member).filter(requested).order_by("pk"), own.count(), times)
+        return Queue(revisions_of(member).filter(requested).order_by("pk"), own.count, times)
 
     unlabelled = ~Exists(current.filter(trace=OuterRef("pk")))
     stale = Q(pk__in=question.labels.values("trace")) & unlabelled
@@ -121,9 +122,9 @@ def labelling_queue(member: Member, question: Question) -> Queue:
             position=items.filter(trace=OuterRef("pk")).values("pk")[:1],
         )
         done = done.filter(trace__in=items.values("trace"))
-        return Queue(placed.order_by("is_new", "position", "pk"), done.count(), times)
+        return Queue(placed.order_by("is_new", "position", "pk"), done.count, times)
     waiting = owed if owed.exists() else traces_of(member).filter(unlabelled)
-    return Queue(waiting.order_by("pk"), done.count(), times)
+    return Queue(waiting.order_by("pk"), done.count, times)
 
 
 def standing_labels(question: Question) -> Standing:

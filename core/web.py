@@ -6,7 +6,9 @@ from typing import Any
 from django import forms
 from django.conf import settings
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse, HttpResponseRedirect, JsonResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect, JsonResponse, QueryDict
+from django.http.response import HttpResponseBase
+from django.middleware.gzip import GZipMiddleware
 from django.shortcuts import render
 from django.urls import reverse
 from django.utils.deprecation import MiddlewareMixin
@@ -21,6 +23,7 @@ CONTENT_SECURITY_POLICY = (
     "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; "
     "form-action 'self'; frame-ancestors 'none'"
 )
+LARGEST_COMPRESSED = 2_000_000  # bytes
 STATUS = {Forbidden: 403, NotFound: 404, Conflict: 409, BadInput: 400}
 
 
@@ -62,6 +65,15 @@ class ProjectMiddleware(MiddlewareMixin):
         return response
 
 
+class CompressionMiddleware(GZipMiddleware):
+    """Megabytes take longer to compress than to send, and the reader would wait for both."""
+
+    def process_response(self, request: HttpRequest, response: HttpResponseBase) -> Any:
+        if isinstance(response, HttpResponse) and len(response.content) > LARGEST_COMPRESSED:
+            return response
+        return super().process_response(request, response)
+
+
 def status_of(error: FirstfaultError) -> int:
     return next((status for kind, status in STATUS.items() if isinstance(error, kind)), 502)
 
@@ -92,6 +104,11 @@ def cleaned(form: forms.BaseForm) -> dict[str, Any]:
         label = f"{form[name].label}: " if name in form.fields else ""
         raise BadInput(f"{label}{problems[0]}")
     return form.cleaned_data
+
+
+def ids_in(sent: QueryDict, name: str) -> list[int]:
+    """A repeated field of row ids. What is no id names no row, and is left out."""
+    return [int(pk) for pk in sent.getlist(name) if pk.isdecimal() and len(pk) < 19]
 
 
 def _came_from(request: HttpRequest) -> str | None:

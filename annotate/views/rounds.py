@@ -18,7 +18,7 @@ from annotate.rounds import (
 from core.models import Role
 from core.projects import members_of
 from core.text import counted
-from core.web import ProjectRequest, cleaned, go
+from core.web import ProjectRequest, cleaned, go, link_to_share
 from traces.samples import sample_for
 
 
@@ -56,7 +56,7 @@ def round_page(request: ProjectRequest, number: int) -> HttpResponse:
         "not_reading": [each for each in members if each not in readers],
         "overlap": shared,
         "page": Paginator(shared.traces if shared else [], 100).get_page(request.GET.get("page")),
-        "link": request.build_absolute_uri(go(request, "read", query={"scope": "round"}).url),
+        "link": link_to_share(request, go(request, "read", query={"scope": "round"}).url),
     }
     return render(request, "annotate/round.html", context)
 

@@ -5,6 +5,8 @@ const SCROLL = { PageDown: 0.85, PageUp: -0.85, ArrowDown: 0.2, ArrowUp: -0.2 };
 const CONTROLS = "a, button, input, select, summary";
 
 export class Keys {
+  #commandKey; // the one still held, if it began as a command
+
   // `screen` has stage, box, hasVerdicts, enter(event), giveVerdict(button, event) and commands.
   constructor(screen) {
     Object.assign(this, screen);
@@ -31,6 +33,9 @@ export class Keys {
     // Safari ends a composition before its Enter arrives, which only keyCode 229 gives away.
     if (event.isComposing || event.keyCode === 229) return;
     const isTyping = target === this.box;
+    // A command may end in the box, where its key, still held, would go on as text.
+    if (!event.repeat) this.#commandKey = undefined;
+    else if (isTyping && event.code === this.#commandKey) return event.preventDefault();
     if (key === "Enter" && isTyping && !event.shiftKey) {
       event.preventDefault();
       return this.enter(event);
@@ -55,6 +60,7 @@ export class Keys {
     const letter = /^[ -~]$/.test(event.key) ? event.key : event.code.replace("Key", "");
     const key = letter.toLowerCase();
     event.preventDefault();
+    this.#commandKey = event.code;
     if (key === "j" || key === "k") return this.#move(key === "j" ? 1 : -1);
     if (event.repeat) return;
     if (key === "o") return this.#toggleFolds();

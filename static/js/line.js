@@ -1,6 +1,6 @@
 // The line of traces: those this tab has been through, the one on screen, and a few fetched ahead.
 
-const MOST_AHEAD = 5;
+const FETCHED_AT_ONCE = 5;
 const FEWEST_AHEAD = 3;
 const RETRY_MS = 2000;
 const PATIENCE_MS = 30_000;
@@ -10,12 +10,11 @@ export class Line {
   // What keeps more traces from being fetched: null, "offline" or "signed out".
   trouble = null;
   #isFetching = false;
+  #lastFetched = 0;
 
   // `unsent()` gives the ids of finished traces that the server still takes to be waiting.
-  constructor(url, { cards, progress }, { unsent, changed }) {
-    Object.assign(this, { url, cards, unsent, changed });
-    this.doneBefore = progress.done;
-    this.#noteWhatIsLeft(progress);
+  constructor(url, { cards, done, beyond, timeLeft }, { unsent, changed }) {
+    Object.assign(this, { url, cards, doneBefore: done, beyond, timeLeft, unsent, changed });
   }
 
   get current() {
@@ -37,21 +36,22 @@ export class Line {
 
   async fill() {
     const ahead = this.cards.length - this.position - 1;
-    if (this.#isFetching || this.beyond === 0 || ahead > FEWEST_AHEAD) return;
+    if (this.#isFetching || this.beyond === 0 || ahead >= FEWEST_AHEAD) return;
     this.#isFetching = true;
-    this.trouble = await this.#fetch(Math.min(MOST_AHEAD, MOST_AHEAD - ahead));
+    this.trouble = await this.#fetch();
     this.changed();
     if (this.trouble) await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
     this.#isFetching = false;
     this.fill();
   }
 
-  async #fetch(count) {
+  async #fetch() {
     const url = new URL(this.url);
     const stillWaiting = this.cards.filter((card) => !card.isFinished || card.outcome === "later");
     const held = new Set([...stillWaiting.reverse().map((card) => card.id), ...this.unsent()]);
     for (const id of held) url.searchParams.append("held", id);
-    url.searchParams.set("count", count);
+    url.searchParams.set("count", FETCHED_AT_ONCE);
+    url.searchParams.set("after", this.#lastFetched);
     try {
       const response = await fetch(url, {
         headers: { Accept: "application/json" },
@@ -59,17 +59,13 @@ export class Line {
         signal: AbortSignal.timeout(PATIENCE_MS),
       });
       if (response.type === "opaqueredirect") return "signed out";
-      const { cards, progress } = await response.json();
+      const { cards, beyond, timeLeft } = await response.json();
       this.cards.push(...cards);
-      this.#noteWhatIsLeft(progress);
+      this.#lastFetched = cards.at(-1)?.id ?? 0;
+      Object.assign(this, { beyond, timeLeft });
       return null;
     } catch {
       return "offline";
     }
-  }
-
-  #noteWhatIsLeft({ done, total, time_left: timeLeft }) {
-    this.beyond = total === null ? null : total - done;
-    this.timeLeft = timeLeft;
   }
 }

@@ -3,8 +3,10 @@
 
 import { Keys } from "./keys.js";
 import { Line } from "./line.js";
+import { Notices } from "./notices.js";
 import { Outbox } from "./outbox.js";
-import { describe, drawPin, pinOfQuotation, pinOfSelection } from "./pins.js";
+import { find, parsed } from "./page.js";
+import { Pinning } from "./pinning.js";
 import { Shelf } from "./shelf.js";
 
 // A key or click this soon after a trace appeared is the last one doubled, not a judgement.
@@ -12,8 +14,7 @@ const DOUBLED_KEY_MS = 250;
 const DOUBLED_CLICK_MS = 500;
 const OUTCOMES = { fault: "Your note", fine: "You found nothing wrong", later: "Left for later" };
 
-const find = (name) => document.querySelector(`[data-${name}]`);
-const [form, stage, pinChip] = ["strip", "stage", "pin"].map(find);
+const [form, stage] = ["strip", "stage"].map(find);
 const box = form.elements.note;
 const path = form.getAttribute("action");
 const verdictButtons = [...form.querySelectorAll("[name=verdict]")];
@@ -25,22 +26,20 @@ const drafts = shelf("draft");
 const refusals = shelf("refused");
 // For each save of this tab, the position of its card and what the card held before.
 const undoable = [];
-let shown, verdict, pin;
+let shown, verdict;
 let shownAt = -Infinity;
 let hasTyped = false;
-let isPinQuoted = false;
-let hasSaved = false;
 
 const outbox = new Outbox(shelf("outbox"), path, {
   saved(fields, revision) {
-    hasSaved = true;
+    notices.hasSaved = true;
     for (const card of line.cards) if (card.id === fields.trace) card.revision = revision;
   },
   refused({ trace, note }, problem) {
     refusals.set(`${Date.now()}:${trace}`, { trace, note, problem });
-    showLeftovers();
+    notices.draw();
   },
-  changed: showStatus,
+  changed: () => notices.drawStatus(),
 });
 
 const start = JSON.parse(document.getElementById("start").textContent);
@@ -50,27 +49,34 @@ const line = new Line(lineUrl(), start, {
   changed() {
     if (!shown) return show();
     showProgress();
-    showLeftovers();
+    notices.draw();
   },
 });
+
+const notices = new Notices({ line, outbox, drafts, refusals, path });
+const pinning = hasVerdicts ? null : new Pinning({ stage, box, changed: keepDraft });
 
 const keys = new Keys({
   stage,
   box,
   hasVerdicts,
   enter(event) {
-    if (event.repeat || (!hasTyped && event.timeStamp - shownAt < DOUBLED_KEY_MS)) return;
+    if (event.repeat || isDoubled(event)) return;
     if (hasVerdicts && !verdict) keys.leaveBox();
     else finish();
   },
   giveVerdict(button, event) {
-    if (!shown) return;
+    if (!shown || isDoubled(event)) return;
     choose(button.value);
     if ("asksWhy" in button.dataset || event.shiftKey) box.focus();
     else finish();
   },
-  commands: { b: back, n: forward, m: pinStep },
+  commands: { b: back, n: forward, m: () => pinning?.pinStep() },
 });
+
+function isDoubled(event) {
+  return !hasTyped && event.timeStamp - shownAt < DOUBLED_KEY_MS;
+}
 
 function lineUrl() {
   const url = new URL(location);
@@ -93,21 +99,16 @@ function show() {
   }
   const written = { ...card, ...(card && drafts.get(card.id)) };
   box.value = written.note ?? "";
-  hasTyped = isPinQuoted = false;
+  hasTyped = false;
   choose(written.verdict ?? "");
-  setPin(written.pin, { reveal: true });
+  pinning?.restore(written.pin);
   if (card && hasVerdicts) keys.leaveBox();
   else if (card) focusBox();
 
   showStrip(card);
   showProgress();
-  showLeftovers();
-  showStatus();
+  notices.draw();
   line.fill();
-}
-
-function parsed(html) {
-  return Object.assign(document.createElement("template"), { innerHTML: html }).content.firstElementChild;
 }
 
 // On a phone, the keyboard would cover the trace.
@@ -141,7 +142,7 @@ function finish(outcome) {
   const note = box.value.trim();
   undoable.push({ position: line.position, before: { ...card } });
   if (hasVerdicts) save(card, { note, verdict });
-  else save(card, { note, pin: note ? pin : null, outcome: outcome ?? (note ? "fault" : "fine") });
+  else save(card, { note, pin: note ? pinning.pin : null, outcome: outcome ?? (note ? "fault" : "fine") });
   card.isFinished = true;
   drafts.delete(card.id);
   goTo(line.position + 1);
@@ -167,40 +168,17 @@ function undo() {
 }
 
 function keepDraft() {
-  const note = box.value;
+  if (!shown) return;
+  const [note, pin] = [box.value, pinning?.pin ?? null];
   const isSaved = note === shown.note && JSON.stringify(pin) === JSON.stringify(shown.pin ?? null);
   if (isSaved || !(note.trim() || shown.note)) drafts.delete(shown.id);
   else drafts.set(shown.id, { name: shown.name, note, pin, verdict });
-  showStatus();
+  notices.drawStatus();
 }
 
 function choose(value) {
   verdict = value;
   for (const button of verdictButtons) button.setAttribute("aria-pressed", button.value === value);
-}
-
-// Pins
-
-function setPin(chosen, options) {
-  pin = (pinChip && chosen) || null;
-  if (!pinChip) return;
-  drawPin(stage, pin, options);
-  pinChip.hidden = !pin;
-  pinChip.firstElementChild.textContent = pin ? `Pinned to ${describe(pin)}` : "";
-}
-
-function pinByHand(chosen) {
-  isPinQuoted = false;
-  setPin(chosen);
-  keepDraft();
-}
-
-function pinStep() {
-  const step = stage.querySelector(".at[data-part], .at [data-part]");
-  const chosen = pinOfSelection(stage) ?? (step && { part: step.dataset.part });
-  if (!chosen || !pinChip) return;
-  pinByHand(chosen);
-  box.focus();
 }
 
 // What the page says
@@ -226,66 +204,6 @@ function showProgress() {
   Object.assign(bar, { max: total || 1, value: total ? done : 0 });
   const count = total === null ? `${done} done` : `${done} of ${total}`;
   find("progress").textContent = timeLeft && done < total ? `${count} · ${timeLeft} left` : count;
-  showProblem();
-}
-
-function showStatus() {
-  const waiting = outbox.waiting.length;
-  const isStuck = Boolean(waiting && outbox.trouble);
-  const refused = refusals.entries.length;
-  let text = hasSaved || shown?.revision ? "Saved" : "";
-  if (isStuck) text = `${waiting} not saved yet`;
-  else if (waiting) text = "Saving…";
-  else if (refused) text = `${refused} not saved`;
-  else if (shown && drafts.get(shown.id)) text = "Not saved yet";
-  const status = find("status");
-  status.classList.toggle("unsaved", isStuck || refused > 0);
-  if (status.textContent !== text) status.textContent = text;
-  showProblem();
-}
-
-function showProblem() {
-  const saving = outbox.waiting.length ? outbox.trouble : null;
-  const loading = shown ? null : line.trouble;
-  const isSignedOut = [saving, loading].includes("signed out");
-  const sentences = [
-    isSignedOut && "You are signed out.",
-    !isSignedOut && saving && "The server does not answer.",
-    loading && "The next trace could not be loaded.",
-    saving && outbox.shelf.isDurable && "What you wrote is kept in this browser, to be sent later.",
-    saving && !outbox.shelf.isDurable && "This browser's storage is full, so keep this tab open.",
-    !isSignedOut && (saving || loading) && "Trying again…",
-  ];
-  const text = sentences.filter(Boolean).join(" ");
-  const [problem, words, signIn] = [find("problem"), ...find("problem").children];
-  problem.hidden = !text;
-  signIn.hidden = !isSignedOut;
-  if (words.textContent !== text) words.textContent = text;
-}
-
-// Words that would otherwise be stranded: refused, or typed on a trace that is not coming up.
-function showLeftovers() {
-  const comingUp = line.cards.slice(line.position).map((card) => `${card.id}`);
-  const stranded = drafts.entries.filter(([trace]) => !comingUp.includes(trace));
-  find("leftovers").replaceChildren(
-    ...refusals.entries.map(([key, each]) => leftover(refusals, key, each)),
-    ...stranded.map(([trace, { name, note }]) =>
-      leftover(drafts, trace, { trace, note, problem: `Typed on ${name}, and not saved:` }),
-    ),
-  );
-}
-
-function leftover(from, key, { trace, note, problem }) {
-  const notice = find("leftover").content.cloneNode(true);
-  notice.querySelector("span").textContent = problem;
-  notice.querySelector("q").textContent = note;
-  notice.querySelector("a").href = `${path}?trace=${trace}`;
-  notice.querySelector("button").addEventListener("click", () => {
-    from.delete(key);
-    showLeftovers();
-    showStatus();
-  });
-  return notice;
 }
 
 async function toggleRaw() {
@@ -305,8 +223,8 @@ async function toggleRaw() {
 // Wiring
 
 form.addEventListener("click", (event) => {
-  const isDoubled = event.detail > 1 && event.timeStamp - shownAt < DOUBLED_CLICK_MS;
-  if (isDoubled && event.target.type === "submit") event.preventDefault();
+  const isSecondClick = event.detail > 1 && event.timeStamp - shownAt < DOUBLED_CLICK_MS;
+  if (isSecondClick && event.target.type === "submit") event.preventDefault();
 });
 
 form.addEventListener("submit", (event) => {
@@ -318,18 +236,11 @@ form.addEventListener("submit", (event) => {
 
 box.addEventListener("input", () => {
   hasTyped = true;
-  if (pinChip && (isPinQuoted || !pin)) {
-    setPin(pinOfQuotation(stage, box.value));
-    isPinQuoted = Boolean(pin);
-  }
+  pinning?.followQuotation();
   keepDraft();
 });
 
 // A selection keeps the focus, so that it can be copied. A plain click gives it back to the box.
-document.addEventListener("selectionchange", () => {
-  const chosen = pinChip && shown && document.activeElement !== box && pinOfSelection(stage);
-  if (chosen) pinByHand(chosen);
-});
 stage.addEventListener("click", (event) => {
   if (hasVerdicts || !event.detail) return;
   keys.isCommanding = false;
@@ -339,8 +250,6 @@ stage.addEventListener("click", (event) => {
 for (const button of document.querySelectorAll("[data-back]")) button.addEventListener("click", back);
 find("undo")?.addEventListener("click", undo);
 find("raw")?.addEventListener("click", toggleRaw);
-find("unpin")?.addEventListener("click", () => pinByHand(null));
-addEventListener("storage", showStatus);
 
 const [first] = line.cards;
 const isChosen = new URL(location).searchParams.has("trace");

@@ -1,7 +1,7 @@
 """The board's page, and what its script asks for."""
 
 from django import forms
-from django.http import HttpResponse, JsonResponse, QueryDict
+from django.http import HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
@@ -9,7 +9,7 @@ from django.views.decorators.http import require_POST
 from core.errors import BadInput
 from core.forms import Form, TextField
 from core.models import Role
-from core.web import ProjectRequest, back, cleaned, wants_json
+from core.web import ProjectRequest, back, cleaned, ids_in, wants_json
 from taxonomy.board import board_of, board_state, undo_state
 from taxonomy.modes import create_mode, move_notes
 from traces.display.card import draw_trace
@@ -35,9 +35,9 @@ def board(request: ProjectRequest) -> HttpResponse:
 
 @require_POST
 def move(request: ProjectRequest) -> HttpResponse:
-    lead, sent, notes = request.member, cleaned(MoveForm(request.POST)), note_ids(request.POST)
+    lead, sent = request.member, cleaned(MoveForm(request.POST))
     lead.require(Role.LEAD)
-    number = sent["to"]
+    number, notes = sent["to"], ids_in(request.POST, "note")
     if sent["name"]:
         number = create_mode(lead, sent["name"], "", notes, sent["seen_in"]).number
     elif notes:
@@ -51,7 +51,7 @@ def move(request: ProjectRequest) -> HttpResponse:
 
 @require_POST
 def alike(request: ProjectRequest) -> HttpResponse:
-    order = board_of(request.member).most_alike_first(note_ids(request.POST))
+    order = board_of(request.member).most_alike_first(ids_in(request.POST, "note"))
     return JsonResponse({"order": order})
 
 
@@ -59,7 +59,3 @@ def trace(request: ProjectRequest) -> HttpResponse:
     request.member.require(Role.LEAD)
     shown = trace_for(request.member, request.GET.get("id", ""))
     return JsonResponse({"html": draw_trace(shown.record)})
-
-
-def note_ids(sent: QueryDict) -> list[int]:
-    return [int(pk) for pk in sent.getlist("note") if pk.isdecimal() and len(pk) < 19]

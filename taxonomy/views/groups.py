@@ -8,13 +8,12 @@ from django.views.decorators.http import require_POST
 from core.forms import Form, TextField
 from core.llm.config import usable_default_model
 from core.models import Role
-from core.web import ProjectRequest, cleaned, go
+from core.web import ProjectRequest, cleaned, go, ids_in
 from taxonomy import proposals
 from taxonomy.changes import last_undoable
 from taxonomy.grouping_job import grouping_estimate
 from taxonomy.models import Mode
 from taxonomy.modes import mode_for, modes_of
-from taxonomy.views.board import note_ids
 
 
 class SourceForm(Form):
@@ -73,7 +72,7 @@ def decide(request: ProjectRequest, group_id: int) -> HttpResponse:
     elif sent["into_group"]:
         proposals.merge_groups(lead, group_id, sent["into_group"])
     else:
-        ticked = set(note_ids(request.POST))
+        ticked = set(ids_in(request.POST, "note"))
         proposals.accept_group(lead, group_id, sent["name"], into=sent["into_mode"], only=ticked)
     return _next_page(request, source)
 
@@ -81,7 +80,7 @@ def decide(request: ProjectRequest, group_id: int) -> HttpResponse:
 @require_POST
 def accept_all(request: ProjectRequest) -> HttpResponse:
     source = _source(request)
-    seen = {int(pk) for pk in request.POST.getlist("group") if pk.isdecimal() and len(pk) < 19}
+    seen = set(ids_in(request.POST, "group"))
     proposals.accept_all_groups(request.member, source, seen)
     return _next_page(request, source)
 

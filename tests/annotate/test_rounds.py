@@ -51,8 +51,9 @@ def test_everybody_reads_the_overlap_and_the_rest_is_shared_out(round, lead, rev
     read(reviewer, count=5)
     assert totals(lead, round) == [(5, 10), (0, 10)]
     assert [each.time_left for each in shares_of(lead, round)] == ["under a minute", None]
-    progress = reading_queue(reviewer, "round").progress()
-    assert progress == {"done": 5, "total": 10, "time_left": "under a minute"}
+    queue = reading_queue(reviewer, "round")
+    ahead = queue.ahead(2)
+    assert (queue.count_done(), ahead.beyond, ahead.time_left) == (5, 3, "under a minute")
 
 
 def test_a_round_starts_from_a_sample_once(lead, reviewer, outsider):

@@ -12,7 +12,19 @@ def test_the_next_traces_leave_out_those_a_tab_holds(lead):
     asked = {"held": [traces[0].pk, traces[2].pk, "x", "9" * 40], "count": 2}
     answer = signed_in(lead).get(READ, asked, headers=JSON).json()
     assert [card["name"] for card in answer["cards"]] == ["d-1", "d-3"]
-    assert answer["progress"]["total"] == 5
+    assert answer["beyond"] == 5
+
+
+def test_the_line_goes_on_after_the_last_trace_fetched_and_ends_with_those_it_passed(lead):
+    traces = add_traces(lead, map(draft, range(6)))
+    client = signed_in(lead)
+
+    def after(last, held):
+        asked = {"after": traces[last].pk, "held": [traces[at].pk for at in held], "count": 2}
+        return [card["name"] for card in client.get(READ, asked, headers=JSON).json()["cards"]]
+
+    assert after(2, held=[1, 2]) == ["d-3", "d-4"]
+    assert after(4, held=[1, 2, 3, 4]) == ["d-0", "d-5"]
 
 
 def test_the_form_saves_without_the_script(lead):

@@ -60,6 +60,7 @@ def test_a_lead_goes_from_a_file_to_a_measured_judge(installation, provider, pag
     click(page, "Start labelling")
     for number in range(8):
         showing(page, f"d-{number}")
+        page.wait_for_timeout(300)  # any sooner, the key would count as the last one doubled
         page.keyboard.press("f" if number < 4 else "p")
         if number < 4:
             page.keyboard.type("The price is for another plan")

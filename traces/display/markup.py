@@ -22,6 +22,7 @@ MOST_SEARCHED = 300_000
 SHOWN_AT_ONCE = 20_000
 
 _ENCODED_FILE = re.compile(r"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{2000,}+={0,2}")
+_HALF_A_FILE = re.compile(r"[A-Za-z0-9+/]{1000}")
 
 
 class Markup:
@@ -125,7 +126,9 @@ def _without_files(text: str) -> str:
         is_file = text.endswith("base64,", 0, found.start()) or len(set(sample)) > 40
         return f"⟨{len(found[0]):,} characters of encoded data⟩" if is_file else found[0]
 
-    return _ENCODED_FILE.sub(named, text) if len(text) >= 2000 else text
+    # Any such run covers one of these blocks, so megabytes of prose need not be searched.
+    may_hold_one = any(_HALF_A_FILE.match(text, at) for at in range(0, len(text), 1000))
+    return _ENCODED_FILE.sub(named, text) if may_hold_one else text
 
 
 def _value(number: Number) -> str:

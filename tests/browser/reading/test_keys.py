@@ -10,7 +10,7 @@ from tests.browser.reading.screen import (
     status,
     write,
 )
-from tests.team import draft
+from tests.team import add_traces, draft
 
 DRAFTS = [draft(number) for number in range(3)]
 
@@ -20,6 +20,13 @@ def press(page, key, code, **more):
     session = page.context.new_cdp_session(page)
     for kind in ("keyDown", "keyUp"):
         session.send("Input.dispatchKeyEvent", {"type": kind, "key": key, "code": code} | more)
+
+
+def hold(page, key):
+    for _ in range(4):
+        page.keyboard.down(key)
+        page.wait_for_timeout(150)
+    page.keyboard.up(key)
 
 
 def test_a_trace_ends_as_a_note_as_fine_or_as_later(reading, lead):
@@ -54,10 +61,7 @@ def test_a_held_or_doubled_key_or_click_passes_no_unread_trace(reading, lead):
     page = reading(map(draft, range(5)))
     page.wait_for_load_state("networkidle")
     page.keyboard.type("Held")
-    for _ in range(4):
-        page.keyboard.down("Enter")
-        page.wait_for_timeout(150)
-    page.keyboard.up("Enter")
+    hold(page, "Enter")
     showing(page, "d-1")
 
     page.keyboard.type("Doubled")
@@ -70,6 +74,29 @@ def test_a_held_or_doubled_key_or_click_passes_no_unread_trace(reading, lead):
     page.get_by_role("button", name="Save and next").dblclick()
     showing(page, "d-3")
     assert saved_notes(page, lead) == [("d-0", "Held"), ("d-1", "Doubled"), ("d-2", "fine")]
+
+
+def test_a_held_or_doubled_verdict_key_labels_no_unread_trace(lead, question, page_of):
+    add_traces(lead, map(draft, range(124)))
+    page = page_of(lead, f"questions/{question.pk}/label")
+    page.wait_for_load_state("networkidle")
+    hold(page, "p")
+    showing(page, "d-121")
+
+    page.wait_for_timeout(300)
+    now = page.evaluate("Date.now() / 1000")
+    for gap, key in ((0, "p"), (0.08, "p"), (0.12, "f"), (0.16, "u")):
+        press(page, key, f"Key{key.upper()}", timestamp=now + gap)
+    showing(page, "d-122")
+
+    page.wait_for_timeout(300)
+    hold(page, "f")
+    write(page, "false price")
+    showing(page, "d-123")
+    expect(status(page)).to_have_text("Saved")
+    own = question.labels.filter(author=lead.author).order_by("trace")
+    saved = [("pass", ""), ("pass", ""), ("fail", "false price")]
+    assert list(own.values_list("verdict", "reason")) == saved
 
 
 def test_shortcut_letters_are_text_even_after_a_click_in_the_trace(reading, lead):
