@@ -44,8 +44,7 @@ def start_calibration(
     lead.require(Role.LEAD)
     if not (0 <= min_tpr <= 1 and 0 <= min_tnr <= 1):
         raise BadInput("A threshold is a share between 0 and 1, such as 0.9.")
-    if max_cost is not None and not (max_cost.is_finite() and 0 < max_cost < HIGHEST_CAP):
-        raise BadInput(f"A spending cap is an amount of dollars above 0 and below {HIGHEST_CAP:,}.")
+    require_usable_cap(max_cost)
     question, definition = version.evaluator.question, definition_of(version)
     deal_new_labels(question)
     standing = labels_in(question, pile)
@@ -85,6 +84,11 @@ def start_calibration(
             cancel_job(lead, job.pk)
         title = f"Running {version} on the {pile} pile"
         return start_job(lead, CALIBRATION, title, params, steps, spending_cap=max_cost)
+
+
+def require_usable_cap(max_cost: Decimal | None) -> None:
+    if max_cost is not None and not (max_cost.is_finite() and 0 < max_cost < HIGHEST_CAP):
+        raise BadInput(f"A spending cap is an amount of dollars above 0 and below {HIGHEST_CAP:,}.")
 
 
 def _require_fit(

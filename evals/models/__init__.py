@@ -1,0 +1,14 @@
+from evals.models.runs import EvalRun, GradeReview, StoredResult, VariantRun
+from evals.models.sets import CaseSet, RecordedOutput, SetVersion, StoredCase, Variant
+
+__all__ = [
+    "CaseSet",
+    "EvalRun",
+    "GradeReview",
+    "RecordedOutput",
+    "SetVersion",
+    "StoredCase",
+    "StoredResult",
+    "Variant",
+    "VariantRun",
+]

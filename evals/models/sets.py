@@ -1,0 +1,133 @@
+"""The engine's shapes are stored as JSON text, since JSONB reorders keys."""
+
+import uuid
+from functools import cached_property
+
+from django.db import models
+
+from core.models import Member, Project
+from core.models.fields import FreeText
+from evals.engine.suite import Case, Suite
+from taxonomy.models import Mode
+
+
+class CaseSet(models.Model):
+    """Its current cases are a draft. Only published versions run."""
+
+    class Every(models.IntegerChoices):
+        NEVER = 0, "Only when asked"
+        HOUR = 1, "Every hour"
+        DAY = 24, "Every day"
+        WEEK = 168, "Every week"
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
+    name = FreeText()
+    settings = models.TextField()  # a `Suite` with no cases: options, and judges from a file
+    every = models.PositiveSmallIntegerField(choices=Every, default=Every.NEVER)  # hours
+    scheduled_by = models.ForeignKey(Member, models.SET_NULL, null=True, related_name="+")
+    due_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "name"], name="case_set_names")]
+
+    @property
+    def frame(self) -> Suite:
+        return Suite.model_validate_json(self.settings)
+
+
+class StoredCase(models.Model):
+    """One revision of a case. An edit adds another, so that versions keep theirs."""
+
+    class Origin(models.TextChoices):
+        INCIDENT = "incident", "Incident"
+        TRAFFIC = "traffic", "Traffic"
+        EDGE = "edge", "Edge case"
+
+    class State(models.TextChoices):
+        CURRENT = "current"
+        DROPPED = "dropped"
+        REPLACED = "replaced"
+
+    case_set = models.ForeignKey(CaseSet, models.CASCADE, related_name="cases")
+    external_id = models.CharField(max_length=255)
+    content = models.TextField()
+    state = models.CharField(max_length=10, choices=State, default=State.CURRENT)
+    origin = models.CharField(max_length=10, choices=Origin, default=Origin.EDGE)
+    # The imported id of the trace it was copied from. The case outlives that trace.
+    trace_name = models.CharField(max_length=255, blank=True)
+    mode = models.ForeignKey(Mode, models.RESTRICT, null=True, related_name="+")
+    is_held_out = models.BooleanField(default=False)
+    saved_by = models.ForeignKey(Member, models.RESTRICT, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["case_set", "external_id"],
+                condition=~models.Q(state="replaced"),
+                name="one_latest_revision_of_a_case",
+            )
+        ]
+
+    @cached_property
+    def case(self) -> Case:
+        return Case.model_validate_json(self.content)
+
+
+class SetVersion(models.Model):
+    """Never edited."""
+
+    case_set = models.ForeignKey(CaseSet, models.CASCADE, related_name="versions")
+    number = models.PositiveIntegerField()
+    cases = models.ManyToManyField(StoredCase, related_name="versions")
+    settings = models.TextField()  # a `Suite` with no cases, and with its judges as they were
+    published_by = models.ForeignKey(Member, models.RESTRICT, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["case_set", "number"], name="set_versions")]
+
+    def __str__(self) -> str:
+        return self.frame.tag
+
+    @cached_property
+    def frame(self) -> Suite:
+        return Suite.model_validate_json(self.settings)
+
+
+class Variant(models.Model):
+    """A target that the server may run. Never edited, so a resumed run goes on with the same."""
+
+    case_set = models.ForeignKey(CaseSet, models.CASCADE, related_name="variants")
+    name = FreeText()
+    position = models.PositiveIntegerField()  # the first is the one that ships
+    is_active = models.BooleanField(default=True)
+    config = models.JSONField()  # of a `Target`. Of a URL, only the host is here.
+    key = models.UUIDField(default=uuid.uuid4)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["case_set", "name"],
+                condition=models.Q(is_active=True),
+                name="variant_names",
+            )
+        ]
+
+    @property
+    def secret(self) -> str:
+        """The name under which the vault keeps its URL and headers."""
+        return f"target-{self.key}"
+
+
+class RecordedOutput(models.Model):
+    """One row of an uploaded file of outputs."""
+
+    variant = models.ForeignKey(Variant, models.CASCADE, related_name="outputs", db_index=False)
+    case_id = models.CharField(max_length=255)
+    content = models.TextField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["variant", "case_id"], name="one_output_per_case")
+        ]

@@ -1,0 +1,96 @@
+"""Reading stored runs."""
+
+from typing import Any
+
+from django.db.models import QuerySet
+
+from core.lookup import one
+from core.models import Member
+from evals.engine.comparing import compare
+from evals.engine.record import Run
+from evals.engine.suite import Case
+from evals.engine.summary import summarise
+from evals.models import EvalRun, StoredResult, VariantRun
+from evals.sets import set_named, sets_of
+from evals.versions import set_versions_of
+
+
+def runs_of(lead: Member) -> QuerySet[EvalRun]:
+    """The latest to start or arrive comes first."""
+    runs = EvalRun.objects.filter(case_set__in=sets_of(lead))
+    return runs.select_related("case_set__project", "job").order_by("-pk")
+
+
+def run_for(lead: Member, run_id: int) -> EvalRun:
+    return one(runs_of(lead), "such run", pk=run_id)
+
+
+def sides_of(lead: Member) -> QuerySet[VariantRun]:
+    sides = VariantRun.objects.filter(run__case_set__in=sets_of(lead), run__is_finished=True)
+    return sides.select_related("run__case_set__project")
+
+
+def side_for(lead: Member, side_id: int | str) -> VariantRun:
+    return one(sides_of(lead), "such finished run", pk=side_id)
+
+
+def result_for(lead: Member, result_id: int | str) -> StoredResult:
+    results = StoredResult.objects.filter(side__in=sides_of(lead))
+    return one(results.select_related("side__run__case_set"), "such result", pk=result_id)
+
+
+def record_of(side: VariantRun, rows: list[StoredResult] | None = None) -> Run:
+    """`rows` are its results, where the caller has them already."""
+    cases = [row.result for row in rows or side.results.order_by("position")]
+    return Run.model_validate_json(side.head).model_copy(update={"cases": cases})
+
+
+def whole_record(run: EvalRun) -> Run:
+    """As `eval run` would have written it."""
+    first, *others = map(record_of, run.sides.all())
+    return first.model_copy(update={"variants": others})
+
+
+def earlier_sides(side: VariantRun) -> QuerySet[VariantRun]:
+    """The same variant in earlier runs of the same tier and part, the latest first."""
+    run = side.run
+    alike = run.case_set.runs.filter(tier=run.tier, is_held_out=run.is_held_out, is_finished=True)
+    sides = VariantRun.objects.filter(run__in=alike.filter(pk__lt=run.pk), name=side.name)
+    return sides.select_related("run").order_by("-run")
+
+
+def latest_run(lead: Member, name: str | None = None) -> EvalRun | None:
+    """Finished, and not of a held-out part. With no name, of any set."""
+    runs = runs_of(lead).filter(is_finished=True, is_held_out=False)
+    return (runs if name is None else runs.filter(case_set=set_named(lead, name))).first()
+
+
+def latest_report(lead: Member, name: str | None = None) -> dict[str, Any] | None:
+    """The first variant's totals, and each other variant's with its comparison to the first."""
+    if not (run := latest_run(lead, name)):
+        return None
+    record = whole_record(run)
+
+    def totals(each: Run) -> dict[str, Any]:
+        own = {"variant": each.variant, "pins": each.pins, "passed": each.passed.as_json()}
+        return own | summarise(each.cases).as_json()
+
+    return {
+        "id": run.key,
+        "suite": run.suite,
+        "tier": run.tier,
+        "created_at": run.created_at.isoformat(),
+        "cost": run.cost,
+        "url": run.get_absolute_url(),
+        **totals(record),
+        "variants": [
+            totals(other) | {"comparison": compare(record, other, common=True).as_json()}
+            for other in record.variants
+        ],
+    }
+
+
+def latest_cases(lead: Member) -> list[Case]:
+    """The open cases in the latest version of each set."""
+    latest = {version.case_set_id: version for version in set_versions_of(lead).reverse()}
+    return [row.case for each in latest.values() for row in each.cases.filter(is_held_out=False)]

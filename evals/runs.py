@@ -1,0 +1,203 @@
+"""Starting a run on the server, and receiving one from CI.
+
+`evals.results` reads them back: `latest_report`, `latest_run` and `latest_cases`.
+"""
+
+import uuid
+from collections.abc import Iterable, Iterator
+from decimal import Decimal
+from typing import Any, cast
+
+from django.db import transaction
+from django.utils import timezone
+
+from calibration.definitions import read_definition
+from calibration.runs import require_usable_cap
+from core.errors import BadInput
+from core.jobs.control import start_job
+from core.jobs.kinds import JobKind
+from core.llm.calls import ask
+from core.llm.config import require_endpoint
+from core.llm.messages import ModelName
+from core.llm.prices import require_price
+from core.models import Job, Member, Role
+from core.projects import lock
+from evals.engine.grading import Grader, files_used
+from evals.engine.record import CaseResult, Run, new_run, run_from, total_cost
+from evals.engine.suite import Suite, Target, Tier, digest
+from evals.engine.summary import summarise
+from evals.engine.targets import Reach
+from evals.models import EvalRun, StoredCase, StoredResult, VariantRun
+from evals.regressions import watch_for_regression
+from evals.sets import MOST_CASES, set_called, set_named
+from evals.variants import target_of, variants_of
+from evals.versions import part_of, suite_of, version_of
+from traces.importers.rows import Unreadable
+from traces.importers.values import cleaned
+from traces.store import batches
+
+Origin = EvalRun.Origin
+CHECKED_PER_STEP = 200
+HELD_OUT = " (held out)"
+
+
+def start_run(
+    lead: Member,
+    name: str | None = None,
+    *,
+    tier: Tier = "regression",
+    version: int | None = None,
+    held_out: bool = False,
+    max_cost: Decimal | None = None,
+    origin: Origin = Origin.API,
+) -> Job:
+    """A version, by default the latest, against each of the set's variants."""
+    case_set = set_named(lead, name)
+    published = version_of(lead, case_set, version)
+    rows = part_of(lead, published, held_out=held_out)
+    variants = list(variants_of(case_set))
+    if not variants:
+        raise BadInput(
+            f"{case_set.name} has nothing to run against. Add a variant on its page: "
+            "a URL, a model with a prompt, or a file of outputs."
+        )
+    suite, targets = suite_of(published, rows), [target_of(variant) for variant in variants]
+    Grader(suite, tier)
+    require_usable_cap(max_cost)
+    for model in models_asked(suite, targets, tier):
+        require_endpoint(model)
+        if max_cost is not None:
+            require_price(model)
+    is_judged = bool(models_asked(suite, [], tier))
+    with transaction.atomic():
+        run = case_set.runs.create(
+            key=uuid.uuid4().hex,
+            suite=f"{published}{HELD_OUT if held_out else ''}",
+            version=published,
+            tier=tier,
+            is_held_out=held_out,
+            origin=origin,
+            started_by=lead,
+            created_at=timezone.now(),
+        )
+        steps: list[Any] = []
+        for variant, target in zip(variants, targets, strict=True):
+            side = run.sides.create(name=variant.name, variant=variant)
+            side.head = _head(new_run(suite, target, tier, []))
+            side.save()
+            size = CHECKED_PER_STEP if target.outputs and not is_judged else 1
+            steps += ([side.pk, some] for some in batches(enumerate(r.pk for r in rows), size))
+        title = f"Running {run.suite}"
+        run.job = start_job(lead, EVAL_RUN, title, {"run": run.pk}, steps, spending_cap=max_cost)
+        run.save(update_fields=["job"])
+    return run.job
+
+
+def models_asked(suite: Suite, targets: Iterable[Target], tier: Tier) -> list[ModelName]:
+    files = [suite.judges[name] for name in sorted(files_used(suite, tier))]
+    definitions = (read_definition(file.kind, file.definition) for file in files)
+    judges = [j.model for each in definitions for j in each.judges] if tier == "regression" else []
+    names = [*(target.model for target in targets if target.model), *judges]
+    return [ModelName.parse(name) for name in dict.fromkeys(names)]
+
+
+@transaction.atomic
+def receive_run(lead: Member, record: Any) -> EvalRun:
+    """`record` is the JSON of `eval run`. Its suite's name says which set it belongs to."""
+    lead.require(Role.LEAD)
+    try:
+        sent = run_from(cleaned(record), "The record")
+    except Unreadable as problem:
+        raise BadInput(f"The record: {problem}.") from None
+    name = sent.suite.rpartition("@v")[0].strip()
+    if not (0 < len(name) <= 255 and name.isprintable()):
+        raise BadInput('The record does not name its suite: "pins.suite" should be like name@v3.')
+    if sum(len(each.cases) for each in sent.side_by_side) > 4 * MOST_CASES:
+        raise BadInput(f"The record has more than {4 * MOST_CASES:,} results, which is the limit.")
+    lock(lead.project)
+    case_set = set_called(lead, name)
+    if known := case_set.runs.filter(key=sent.id).first():
+        return known
+    run = case_set.runs.create(
+        key=sent.id,
+        suite=sent.suite,
+        tier=sent.tier,
+        origin=Origin.CI,
+        cost=total_cost(each.cost for each in sent.side_by_side),
+        started_by=lead,
+        created_at=sent.created_at,
+    )
+    for each in sent.side_by_side:
+        side = run.sides.create(name=each.variant)
+        StoredResult.objects.bulk_create(_rows(side, enumerate(each.cases)))
+        _total(side, each)
+    _close(run)
+    return run
+
+
+def _run_cases(job: Job, step: tuple[int, list[tuple[int, int]]]) -> None:
+    side = VariantRun.objects.select_related("variant", "run__version").get(pk=step[0])
+    assert side.variant
+    assert side.run.version
+    rows = StoredCase.objects.in_bulk([pk for _, pk in step[1]])
+    suite = suite_of(side.run.version, list(rows.values()))
+    target = target_of(side.variant, [case.id for case in suite.cases])
+    grader = Grader(suite, cast(Tier, side.run.tier))
+    reach = Reach(ask=lambda request: ask(job.project, request, job))
+    results = [(at, grader.run_case(rows[pk].case, target, reach)) for at, pk in step[1]]
+    StoredResult.objects.bulk_create(_rows(side, results), ignore_conflicts=True)
+
+
+def _finish(job: Job) -> dict[str, Any]:
+    run = EvalRun.objects.select_related("case_set__project").get(pk=job.params["run"])
+    assert run.version
+    costs = []
+    for side in run.sides.select_related("variant"):
+        assert side.variant
+        target = Target.model_validate(side.variant.config)
+        results = [row.result for row in side.results.order_by("position")]
+        record = new_run(run.version.frame, target, cast(Tier, run.tier), results)
+        record.id, record.created_at = run.key, run.created_at
+        record.pins |= Run.model_validate_json(side.head).pins | {"suite": run.suite}
+        _total(side, record)
+        costs.append(record.cost)
+    # The calls include those of a step that was stopped halfway; the results, a target's own cost.
+    paid = total_cost(
+        c if c is None else float(c) for c in job.calls.values_list("cost", flat=True)
+    )
+    reported = total_cost(costs)
+    run.cost = None if paid is None or reported is None else max(paid, reported)
+    _close(run)
+    return {"url": run.get_absolute_url(), "run": run.pk}
+
+
+def _rows(side: VariantRun, results: Iterable[tuple[int, CaseResult]]) -> Iterator[StoredResult]:
+    for position, result in results:
+        answer = [result.input, result.expected, result.context, result.output]
+        yield StoredResult(
+            side=side,
+            position=position,
+            content=result.model_dump_json(exclude_defaults=True),
+            borderline=digest(answer) if result.grade == "PARTIAL" else "",
+        )
+
+
+def _head(record: Run) -> str:
+    return record.model_copy(update={"cases": [], "variants": []}).model_dump_json()
+
+
+def _total(side: VariantRun, record: Run) -> None:
+    summary = summarise(record.cases)
+    side.head = _head(record)
+    side.passed_hits, side.passed_total = summary.passed.hits, summary.passed.total
+    side.checks = {n: [each.passed.hits, each.passed.total] for n, each in summary.checks.items()}
+    side.save()
+
+
+def _close(run: EvalRun) -> None:
+    run.is_finished = True
+    run.save()
+    watch_for_regression(run)
+
+
+EVAL_RUN = JobKind("eval_run", _run_cases, _finish)

@@ -1,0 +1,249 @@
+"""Case sets, and the edits of their drafts."""
+
+import random
+import re
+import tomllib
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from calibration.evaluators import versions_of
+from calibration.judge_file import judge_file
+from calibration.models import EvaluatorVersion
+from core.errors import BadInput, Conflict
+from core.lookup import one
+from core.models import Member, Role
+from core.projects import lock
+from evals.engine.evaluators import check_case
+from evals.engine.problems import shaped
+from evals.engine.suite import Case, JudgeFile, Suite
+from evals.models import CaseSet, StoredCase
+from evals.separation import asked, published_openly
+from taxonomy.models import Mode, name_key
+from taxonomy.modes import modes_of
+from traces.store import batches
+
+State = StoredCase.State
+MOST_CASES = 20_000
+
+
+def sets_of(lead: Member) -> QuerySet[CaseSet]:
+    lead.require(Role.LEAD)
+    return CaseSet.objects.filter(project=lead.project).select_related("project").order_by("name")
+
+
+def set_for(lead: Member, set_id: int) -> CaseSet:
+    return one(sets_of(lead), "such case set", pk=set_id)
+
+
+def set_named(lead: Member, name: str | None) -> CaseSet:
+    """With no name, the project's only set."""
+    sets = list(sets_of(lead))
+    if name is None and len(sets) == 1:
+        return sets[0]
+    known = ", ".join(each.name for each in sets)
+    advice = f"This project has: {known}" if sets else "Start one on the Evals page"
+    if name is None and sets:
+        raise BadInput(f"Name a case set. {advice}.")
+    what = f'case set "{name}"' if name else "case set"
+    return one(sets_of(lead), f"{what}. {advice}", name=name or "")
+
+
+@transaction.atomic
+def create_set(lead: Member, name: str) -> CaseSet:
+    name = "-".join(name.split())
+    if not re.fullmatch(r"\w[\w.-]{0,99}", name):
+        raise BadInput("Name the set with up to 100 letters, digits and dashes: support-drafts.")
+    lock(lead.project)
+    if sets_of(lead).filter(name=name).exists():
+        raise BadInput(f'There is already a case set named "{name}".')
+    return set_called(lead, name)
+
+
+def set_called(lead: Member, name: str) -> CaseSet:
+    """Creates it if it is new."""
+    defaults = {"settings": Suite(name=name, version=0).model_dump_json()}
+    return sets_of(lead).get_or_create(project=lead.project, name=name, defaults=defaults)[0]
+
+
+def draft_of(case_set: CaseSet) -> QuerySet[StoredCase]:
+    return case_set.cases.filter(state=State.CURRENT).order_by("external_id")
+
+
+def latest_revisions(case_set: CaseSet) -> QuerySet[StoredCase]:
+    """The draft, and the cases dropped from it."""
+    return case_set.cases.exclude(state=State.REPLACED).order_by("external_id")
+
+
+def case_for(lead: Member, case_id: int | str) -> StoredCase:
+    cases = StoredCase.objects.filter(case_set__in=sets_of(lead))
+    return one(cases.select_related("case_set"), "such case", pk=case_id)
+
+
+def evaluators_of(lead: Member) -> dict[str, EvaluatorVersion]:
+    """The latest version of each that can judge a new output."""
+    usable = versions_of(lead).exclude(kind=EvaluatorVersion.Kind.IMPORTED)
+    return {version.evaluator.name: version for version in usable.order_by("number")}
+
+
+def names_in(case: Case) -> list[str]:
+    return [*case.checks, *filter(None, [case.judge])]
+
+
+def frame_for(lead: Member, case_set: CaseSet, cases: Iterable[Case]) -> Suite:
+    """The set's options, with the judges that these cases name as they are today."""
+    frame, named = case_set.frame, {name for case in cases for name in names_in(case)}
+    judges = {name: judge for name, judge in frame.judges.items() if name in named}
+    for name, version in evaluators_of(lead).items():
+        if name in named:
+            judges[name] = JudgeFile.model_validate(tomllib.loads(judge_file(lead, version)))
+    return frame.model_copy(update={"judges": dict(sorted(judges.items()))})
+
+
+def stored(case: Case, **columns: Any) -> StoredCase:
+    """Not saved yet."""
+    content = case.model_dump_json(exclude_defaults=True)
+    return StoredCase(external_id=case.id, content=content, **columns)
+
+
+def revised(row: StoredCase, case: Case, **changes: Any) -> StoredCase:
+    kept = ("state", "origin", "trace_name", "mode_id", "is_held_out")
+    return stored(case, **{name: getattr(row, name) for name in kept} | changes)
+
+
+@transaction.atomic
+def put_cases(lead: Member, case_set: CaseSet, rows: Sequence[StoredCase]) -> None:
+    """Each replaces the case of its id, if there is one. All are saved, or none."""
+    lead.require(Role.LEAD)
+    lock(lead.project)
+    frame = frame_for(lead, case_set, (row.case for row in rows))
+    for row in rows:
+        check_case(frame, row.case, f'Case "{row.external_id}"')
+        row.case_set, row.saved_by = case_set, lead
+    for ids in batches(row.external_id for row in rows):
+        latest_revisions(case_set).filter(external_id__in=ids).update(state=State.REPLACED)
+    StoredCase.objects.bulk_create(rows)
+    if draft_of(case_set).count() > MOST_CASES:
+        raise BadInput(f"A set holds at most {MOST_CASES:,} cases. Nothing was added.")
+
+
+class Outdated(Conflict):
+    def __init__(self, latest: StoredCase) -> None:
+        super().__init__(
+            f"{latest.saved_by.author.name} changed this case while you were editing it. Your "
+            "text is still here. Save again to replace theirs, which stays in the history."
+        )
+        self.latest = latest
+
+
+@transaction.atomic
+def write_case(
+    lead: Member, case_set: CaseSet, fields: dict[str, Any], editing: StoredCase | None = None
+) -> StoredCase:
+    """`editing` is the revision that its author was looking at."""
+    lead.require(Role.LEAD)
+    lock(lead.project)
+    revisions = latest_revisions(case_set)
+    if editing is None:
+        case = shaped(Case, fields | {"id": fields.get("id") or _free_id(case_set)}, "The case")
+        if revisions.filter(external_id=case.id).exists():
+            raise BadInput(f'This set already has a case "{case.id}". Choose another id.')
+        row = stored(case)
+    else:
+        case = shaped(Case, fields | {"id": editing.external_id}, "The case")
+        latest = revisions.get(external_id=case.id)
+        if latest.case == case:
+            return latest
+        if latest.case != editing.case:
+            raise Outdated(latest)
+        row = revised(latest, case)
+    put_cases(lead, case_set, [row])
+    return row
+
+
+@transaction.atomic
+def set_dropped(lead: Member, case_set: CaseSet, ids: Iterable[str], *, dropped: bool) -> int:
+    rows = _named(lead, case_set, ids)
+    for some in batches(row.pk for row in rows):
+        case_set.cases.filter(pk__in=some).update(state=State.DROPPED if dropped else State.CURRENT)
+    return len(rows)
+
+
+@transaction.atomic
+def set_check(lead: Member, case_set: CaseSet, ids: Iterable[str], name: str, *, on: bool) -> int:
+    """How many cases changed."""
+    changed = []
+    for row in _named(lead, case_set, ids):
+        if (name in names_in(row.case)) != on:
+            others = [check for check in row.case.checks if check != name]
+            judge = None if row.case.judge == name else row.case.judge
+            update = {"checks": [*others, name] if on else others, "judge": judge}
+            changed.append(revised(row, row.case.model_copy(update=update)))
+    put_cases(lead, case_set, changed)
+    return len(changed)
+
+
+@transaction.atomic
+def set_held_out(lead: Member, case_set: CaseSet, ids: Iterable[str], *, held_out: bool) -> int:
+    """Cases that ask the same move together. How many moved."""
+    rows = _named(lead, case_set, ids)
+    is_seen = published_openly(lead)
+    if held_out and (seen := next(filter(is_seen, rows), None)):
+        raise BadInput(
+            f'"{seen.external_id}" has been published for CI to see, so it cannot be held out any '
+            "more. Hold out new cases, before you publish them."
+        )
+    questions = {asked(row.case.input) for row in rows}
+    moved = [
+        revised(row, row.case, is_held_out=held_out)
+        for row in latest_revisions(case_set)
+        if row.is_held_out != held_out and asked(row.case.input) in questions
+    ]
+    put_cases(lead, case_set, moved)
+    return len(moved)
+
+
+@transaction.atomic
+def hold_out_share(lead: Member, case_set: CaseSet, share: float, seed: int | None = None) -> int:
+    """Of the cases that were never published, drawn at random."""
+    lead.require(Role.LEAD)
+    is_seen = published_openly(lead)
+    unseen = [
+        row.external_id for row in draft_of(case_set).filter(is_held_out=False) if not is_seen(row)
+    ]
+    if not unseen:
+        raise BadInput("Every open case has been published for CI to see. Add new cases first.")
+    drawn = random.Random(seed).sample(unseen, max(1, round(share * len(unseen))))
+    return set_held_out(lead, case_set, drawn, held_out=True)
+
+
+def cases_by_mode(lead: Member, rows: Iterable[StoredCase]) -> dict[Mode, int]:
+    """Every failure mode, with the cases taken from it or filed under its name."""
+    by_number = {mode.number: mode for mode in Mode.objects.filter(project=lead.project)}
+    by_id = {mode.pk: mode for mode in by_number.values()}
+    counts = dict.fromkeys(modes_of(lead), 0)
+    by_name = {name_key(mode.name): mode for mode in counts}
+    for row in rows:
+        mode = by_id.get(row.mode_id or 0) or by_name.get(name_key(row.case.category or ""))
+        while mode and mode not in counts:
+            mode = by_number.get(mode.merged_into or 0)
+        if mode:
+            counts[mode] += 1
+    return counts
+
+
+def _named(lead: Member, case_set: CaseSet, ids: Iterable[str]) -> list[StoredCase]:
+    lead.require(Role.LEAD)
+    lock(lead.project)
+    revisions = latest_revisions(case_set)
+    rows = [row for some in batches(ids) for row in revisions.filter(external_id__in=some)]
+    if not rows:
+        raise BadInput("Tick at least one case first.")
+    return rows
+
+
+def _free_id(case_set: CaseSet) -> str:
+    taken = set(latest_revisions(case_set).values_list("external_id", flat=True))
+    return next(f"edge-{n:03}" for n in range(1, len(taken) + 2) if f"edge-{n:03}" not in taken)

@@ -1,0 +1,120 @@
+"""The targets that the server runs a set against. None of them is ever a command."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Max, QuerySet
+
+from core.errors import BadInput
+from core.lookup import one
+from core.models import AuditEntry, Member, Role
+from core.outbound import allowed_address
+from core.projects import lock
+from core.vault import forget_secret, read_secret, write_secret
+from evals.engine.problems import shaped
+from evals.engine.suite import Output, Target, digest
+from evals.models import CaseSet, RecordedOutput, Variant
+from evals.sets import sets_of
+
+MOST_VARIANTS = 4
+
+
+def variants_of(case_set: CaseSet) -> QuerySet[Variant]:
+    return case_set.variants.filter(is_active=True).order_by("position")
+
+
+def variant_for(lead: Member, variant_id: int | str) -> Variant:
+    variants = Variant.objects.filter(case_set__in=sets_of(lead), is_active=True)
+    return one(variants, "such variant", pk=variant_id)
+
+
+@transaction.atomic
+def add_url(
+    owner: Member,
+    case_set: CaseSet,
+    name: str,
+    url: str,
+    *,
+    authorization: str = "",
+    timeout: float = 60,
+) -> Variant:
+    """An owner's to decide, like every other address that the server contacts."""
+    owner.require(Role.OWNER)
+    host = allowed_address(url)
+    if not (authorization.isascii() and authorization.isprintable()):
+        raise BadInput("The Authorization header has a character that a header cannot hold.")
+    variant = _add(owner, case_set, {"name": name, "url": f"http://{host}", "timeout": timeout})
+    headers = {"Authorization": authorization} if authorization else {}
+    write_secret(variant.secret, json.dumps({"url": url, "headers": headers}))
+    AuditEntry.log(owner, "add_target", f"{case_set.name}, {variant.name}: {host}")
+    return variant
+
+
+def add_model(
+    lead: Member, case_set: CaseSet, name: str, model: str, prompt: str, system: str = ""
+) -> Variant:
+    return _add(lead, case_set, {"name": name, "model": model, "prompt": prompt, "system": system})
+
+
+@transaction.atomic
+def add_outputs(
+    lead: Member, case_set: CaseSet, name: str, file_name: str, outputs: Mapping[str, Output]
+) -> Variant:
+    contents = {case: output.model_dump_json() for case, output in outputs.items()}
+    pins = {"outputs": digest(contents)[:12]}
+    variant = _add(lead, case_set, {"name": name, "outputs": file_name, "pins": pins})
+    RecordedOutput.objects.bulk_create(
+        RecordedOutput(variant=variant, case_id=case, content=content)
+        for case, content in contents.items()
+    )
+    return variant
+
+
+def remove_variant(lead: Member, variant: Variant) -> None:
+    """Its runs stay."""
+    lead.require(Role.LEAD)
+    Variant.objects.filter(pk=variant.pk).update(is_active=False)
+    transaction.on_commit(lambda: forget_secret(variant.secret))
+
+
+@transaction.atomic
+def put_first(lead: Member, variant: Variant) -> None:
+    lead.require(Role.LEAD)
+    others = variants_of(variant.case_set).exclude(pk=variant.pk)
+    for position, each in enumerate([variant, *others]):
+        Variant.objects.filter(pk=each.pk).update(position=position)
+
+
+def target_of(variant: Variant, case_ids: Sequence[str] = ()) -> Target:
+    """Of a file's outputs, those for `case_ids` are read."""
+    config = dict(variant.config)
+    if "url" in config:
+        if not (secret := read_secret(variant.secret)):
+            raise BadInput(
+                f"The address of {variant.name} is no longer on this server. "
+                "Add the variant again, and start a new run."
+            )
+        config |= json.loads(secret)
+    elif "outputs" in config:
+        rows = variant.outputs.filter(case_id__in=case_ids).values_list("case_id", "content")
+        config["recorded"] = {case: Output.model_validate_json(text) for case, text in rows}
+    return Target.model_validate(config)
+
+
+@transaction.atomic
+def _add(lead: Member, case_set: CaseSet, given: dict[str, Any]) -> Variant:
+    """A known name is replaced, and keeps its place."""
+    lead.require(Role.LEAD)
+    target = shaped(Target, given, "The variant")
+    lock(lead.project)
+    variants = variants_of(case_set)
+    position = (variants.aggregate(last=Max("position"))["last"] or 0) + 1
+    if earlier := variants.filter(name=target.name).first():
+        position = earlier.position
+        remove_variant(lead, earlier)
+    elif variants.count() >= MOST_VARIANTS:
+        raise BadInput(f"A set has at most {MOST_VARIANTS} variants. Remove one first.")
+    config = target.model_dump(exclude_defaults=True) | {"name": target.name}
+    return case_set.variants.create(name=target.name, position=position, config=config)

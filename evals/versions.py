@@ -1,0 +1,173 @@
+"""Publishing a draft as a version, which never changes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from core.errors import BadInput
+from core.lookup import one
+from core.models import Member, Role
+from core.projects import lock
+from core.text import counted
+from evals.engine.evaluators import check_case
+from evals.engine.folder import files_of
+from evals.engine.suite import Retrieval, Suite
+from evals.models import CaseSet, SetVersion, StoredCase
+from evals.separation import Piles, is_among, published_openly
+from evals.sets import draft_of, frame_for, put_cases, revised, set_dropped, set_held_out, sets_of
+
+SHOWN_IDS = 3
+
+
+@dataclass(frozen=True)
+class Draft:
+    """How the current cases stand to the latest version, and to the rules."""
+
+    rows: list[StoredCase]
+    frame: Suite
+    latest: SetVersion | None
+    changes: list[str]  # in words
+    in_build: list[StoredCase]
+    sealed: list[StoredCase]
+    seen: list[StoredCase]  # held out, though CI has or will have their input
+
+    @property
+    def problems(self) -> list[str]:
+        said = [
+            (self.in_build, "A judge's build pile has {}. Such cases are dropped."),
+            (self.sealed, "A sealed pile has {}. Such cases lose the judges measured on it."),
+            (self.seen, "An open case has the input of held-out {}. Such cases are opened."),
+        ]
+        return [sentence.format(_listed(rows)) for rows, sentence in said if rows]
+
+
+def set_versions_of(lead: Member) -> QuerySet[SetVersion]:
+    versions = SetVersion.objects.filter(case_set__in=sets_of(lead))
+    return versions.select_related("case_set", "published_by__author").order_by("-pk")
+
+
+def set_version_for(lead: Member, version_id: int | str) -> SetVersion:
+    return one(set_versions_of(lead), "such version", pk=version_id)
+
+
+def version_of(lead: Member, case_set: CaseSet, number: int | str | None = None) -> SetVersion:
+    """With no number, the latest."""
+    versions = set_versions_of(lead).filter(case_set=case_set)
+    if number is not None:
+        return one(versions, f"{case_set.name}@v{number}", number=number)
+    if not (latest := versions.first()):
+        raise BadInput(f"{case_set.name} has no published version yet. Publish one on its page.")
+    return latest
+
+
+def examine_draft(lead: Member, case_set: CaseSet) -> Draft:
+    lead.require(Role.LEAD)
+    rows, piles = list(draft_of(case_set)), Piles.of(lead)
+    frame = frame_for(lead, case_set, (row.case for row in rows))
+    latest = set_versions_of(lead).filter(case_set=case_set).first()
+    seen = [row for row in rows if row.is_held_out]
+    if seen:
+        was_open, is_open = published_openly(lead), is_among(r for r in rows if not r.is_held_out)
+        seen = [row for row in seen if was_open(row) or is_open(row)]
+    in_build = list(filter(piles.in_build, rows))
+    sealed = list(filter(piles.barred, rows))
+    return Draft(rows, frame, latest, _changes(rows, frame, latest), in_build, sealed, seen)
+
+
+@transaction.atomic
+def put_right(lead: Member, case_set: CaseSet) -> None:
+    """Does what the draft's `problems` say."""
+    draft, piles = examine_draft(lead, case_set), Piles.of(lead)
+    put_cases(lead, case_set, [revised(row, piles.unsealed(row)) for row in draft.sealed])
+    if draft.seen:
+        set_held_out(lead, case_set, (row.external_id for row in draft.seen), held_out=False)
+    if draft.in_build:
+        set_dropped(lead, case_set, (row.external_id for row in draft.in_build), dropped=True)
+
+
+@transaction.atomic
+def publish(lead: Member, case_set: CaseSet, number: int | None = None) -> SetVersion:
+    lead.require(Role.LEAD)
+    lock(lead.project)
+    draft = examine_draft(lead, case_set)
+    if draft.problems:
+        raise BadInput("\n".join(["Put these right before you publish.", *draft.problems]))
+    if not draft.rows:
+        raise BadInput(f"{case_set.name} has no cases yet. Add some first.")
+    if not draft.changes:
+        raise BadInput(f"Nothing has changed since {draft.latest}.")
+    number = next_number(case_set) if number is None else number
+    frame = Suite(**dict(draft.frame) | {"version": number})
+    files_of(frame)  # what is published must be fit to export
+    for row in draft.rows:
+        check_case(frame, row.case, f'Case "{row.external_id}"')
+    settings = frame.model_dump_json()
+    version = case_set.versions.create(number=number, settings=settings, published_by=lead)
+    link = SetVersion.cases.through
+    link.objects.bulk_create(link(setversion=version, storedcase=row) for row in draft.rows)
+    return version
+
+
+def next_number(case_set: CaseSet) -> int:
+    """Past any that an imported folder or a run from CI had, so that one tag means one set."""
+    sent = (
+        tag.rpartition("@v")[2] for tag in case_set.runs.values_list("suite", flat=True).distinct()
+    )
+    numbers = [int(number) for number in sent if number.isdecimal() and len(number) < 9]
+    published = case_set.versions.values_list("number", flat=True)
+    return max([*numbers, *published, case_set.frame.version]) + 1
+
+
+def set_depth(lead: Member, case_set: CaseSet, k: int) -> None:
+    """How many passages count for Recall@k."""
+    lead.require(Role.LEAD)
+    frame = case_set.frame
+    retrieval = Retrieval(k=k, source=frame.retrieval.source)
+    case_set.settings = frame.model_copy(update={"retrieval": retrieval}).model_dump_json()
+    case_set.save(update_fields=["settings"])
+
+
+def part_of(lead: Member, version: SetVersion, *, held_out: bool = False) -> list[StoredCase]:
+    """The cases to run or export. A trace may have been sealed since they were published."""
+    lead.require(Role.LEAD)
+    rows = list(version.cases.filter(is_held_out=held_out).order_by("external_id"))
+    if not rows:
+        raise BadInput(f"{version} has no {'held-out' if held_out else 'open'} cases.")
+    if version.frame.judges and (sealed := list(filter(Piles.of(lead).barred, rows))):
+        raise BadInput(
+            f"Since {version} was published, a sealed pile has taken in {_listed(sealed)}. Running "
+            "it would give sealed verdicts away. Put that right on the set's page, and publish."
+        )
+    return rows
+
+
+def suite_of(version: SetVersion, rows: Sequence[StoredCase]) -> Suite:
+    return version.frame.model_copy(update={"cases": [row.case for row in rows]})
+
+
+def _changes(rows: list[StoredCase], frame: Suite, latest: SetVersion | None) -> list[str]:
+    now = {row.external_id: (row.content, row.is_held_out) for row in rows}
+    columns = ("external_id", "content", "is_held_out")
+    then = {r[0]: r[1:] for r in latest.cases.values_list(*columns)} if latest else {}
+    counts = {
+        "added": len(now.keys() - then.keys()),
+        "edited": sum(now[name] != then[name] for name in now.keys() & then.keys()),
+        "dropped": len(then.keys() - now.keys()),
+    }
+    said = [f"{counted(count, 'case')} {how}" for how, count in counts.items() if count]
+    if latest:
+        was = latest.frame
+        for name in sorted(frame.judges.keys() & was.judges.keys()):
+            old, new = was.judges[name], frame.judges[name]
+            if (old.pin, old.trust) != (new.pin, new.trust):
+                said.append(f"{name} is now version {new.version}, {new.trust}")
+        if (was.checks, was.retrieval) != (frame.checks, frame.retrieval):
+            said.append("options changed")
+    return said
+
+
+def _listed(rows: list[StoredCase]) -> str:
+    more = f" and {len(rows) - SHOWN_IDS:,} more" if len(rows) > SHOWN_IDS else ""
+    return ", ".join(f'"{row.external_id}"' for row in rows[:SHOWN_IDS]) + more
