@@ -25,6 +25,10 @@ class CouldNotFinish(FirstfaultError):
     """A provider or database failed. What was finished is kept."""
 
 
+class CapReached(CouldNotFinish):
+    """The next model call could cost more than its job has left to spend."""
+
+
 class TryAgainLater(CouldNotFinish):
     """A passing failure. `after` is the wait in seconds, where the other side named one."""
 

@@ -17,6 +17,10 @@ from calibration.verdicts import visible_verdicts
 from core.errors import BadInput
 from core.lookup import one
 from core.models import Member
+from production.monitors import monitor_for
+from production.periods import Period
+from production.rates import counting_in
+from production.standing import Watcher
 from taxonomy.modes import fault_notes, mode_for
 from traces import filters
 from traces.filters import Traces
@@ -147,6 +151,16 @@ def _verdict(lead: Member, traces: Traces, value: str) -> Narrowed:
     return traces.filter(pk__in=judged), words
 
 
+def _flagged(lead: Member, traces: Traces, value: str) -> Narrowed:
+    """`3:2026-05-04:2026-05-10`: those behind monitor 3's count for these days."""
+    monitor_id, _, days = value.partition(":")
+    first, _, last = days.partition(":")
+    watcher, period = Watcher(monitor_for(lead, monitor_id)), Period(_day(first), _day(last))
+    flagged = counting_in(watcher.monitor, period).filter(state=Outcome.FAIL)
+    words = f"of {period} flagged by {watcher.monitor} ({watcher.trust.level.words.lower()})"
+    return traces.filter(pk__in=flagged.values("trace")), words
+
+
 def _day(value: str) -> date:
     try:
         return date.fromisoformat(value)
@@ -169,5 +183,6 @@ _FILTERS: dict[str, Callable[[Member, Traces, str], Narrowed]] = {
     "mode": _mode,
     "label": _label,
     "verdict": _verdict,
+    "flagged": _flagged,
 }
 NAMES = ("where", *_FILTERS)

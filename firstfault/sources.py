@@ -57,6 +57,7 @@ def save_source(
     name = clean_name(storable(name), "source")
     source = sources_of(owner).filter(name=name).first() or Source(project=owner.project, name=name)
     source.every, source.newest_at = Source.Every(every), None
+    source.writes_confidence = False  # nobody has agreed to writing at the new address
     _store(owner, source, address, options)
     AuditEntry.log(owner, "save_source", name)
     return source

@@ -24,6 +24,7 @@ project_patterns = [
     path("import/sources", sources.new_source, name="new-source"),
     path("import/sources/<int:source_id>/fetch", sources.fetch, name="fetch-source"),
     path("import/sources/<int:source_id>/schedule", sources.reschedule, name="reschedule-source"),
+    path("import/sources/<int:source_id>/write-back", sources.write_back, name="write-back"),
     path("import/sources/<int:source_id>/remove", sources.remove, name="remove-source"),
     path("export", transfer.export_page, name="export"),
     path("export/<slug:what>.<slug:format>", transfer.download, name="download"),

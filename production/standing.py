@@ -16,7 +16,6 @@ from core.models import Member, Role
 from production.models import Monitor, Scoring, Unseen
 from taxonomy.models import Mode
 from traces.models import Trace
-from traces.store import named
 
 State = Scoring.State
 ALL_PASSED, ADVISORY_FAILED, BLOCKING_FAILED = 1.0, 0.5, 0.0
@@ -109,8 +108,11 @@ def monitors_of(lead: Member) -> QuerySet[Monitor]:
     return Monitor.objects.filter(project=lead.project).select_related(*related).order_by("pk")
 
 
-def sealed_traces(question: Question) -> QuerySet[Trace]:
-    return Trace.objects.filter(named(question.project_id, sealed_ids(question)))
+def sealed_traces(question: Question, among: Sequence[int] | None = None) -> QuerySet[Trace, int]:
+    """The ids of every revision."""
+    pool = Q(project=question.project_id) if among is None else Q(pk__in=among)
+    sealed = Trace.objects.filter(pool, external_id__in=sealed_ids(question))
+    return sealed.values_list("pk", flat=True)
 
 
 def is_unseen(project_id: int, trace: str) -> Exists:
@@ -139,11 +141,8 @@ def standings_of(lead: Member, traces: Sequence[Trace]) -> list[Standing]:
     asked = Trace.objects.filter(pk__in=ids)
     # Read first: a monitor that comes to a trace in between then counts as late, not as absent.
     partial = set(asked.filter(is_unseen(lead.project_id, "pk")).values_list("pk", flat=True))
-    sealed = {
-        question: set(asked.filter(external_id__in=sealed_ids(question)).values_list("pk"))
-        for question in _questions(watchers.values())
-    }
-    partial.update(pk for its in sealed.values() for (pk,) in its)
+    sealed = {each: set(sealed_traces(each, among=ids)) for each in _questions(watchers.values())}
+    partial.update(*sealed.values())
 
     scorings = list(Scoring.objects.filter(trace__in=ids).order_by("monitor"))
     versions = {watcher.monitor.version_id for watcher in watchers.values()}
@@ -154,7 +153,7 @@ def standings_of(lead: Member, traces: Sequence[Trace]) -> list[Standing]:
     opinions: dict[int, dict[int, Opinion]] = defaultdict(dict)
     for scoring in scorings:
         watcher = watchers.get(scoring.monitor_id)
-        if watcher and (scoring.trace_id,) not in sealed[watcher.question]:
+        if watcher and scoring.trace_id not in sealed[watcher.question]:
             version = watcher.monitor.version
             verdict = verdicts.get((version.pk, scoring.trace_id))
             # Of an evaluator's monitors, the latest speaks.
@@ -162,10 +161,10 @@ def standings_of(lead: Member, traces: Sequence[Trace]) -> list[Standing]:
     return [Standing(each, [*opinions[each.pk].values()], each.pk in partial) for each in traces]
 
 
-def lowest_confidence(lead: Member, limit: int, only: Q | None = None) -> list[Standing]:
-    """Traces below 1.0: the lowest first, then the newest. `only` narrows their scorings."""
+def lowest_confidence(lead: Member, limit: int, *conditions: Exists) -> list[Standing]:
+    """Traces below 1.0: the lowest first, then the newest. Conditions are on a `Scoring`."""
     watchers = [Watcher(monitor) for monitor in monitors_of(lead)]
-    failed = Scoring.objects.filter(only or Q(), state=State.FAIL, trace__state=Trace.State.CURRENT)
+    failed = Scoring.objects.filter(*conditions, state=State.FAIL, trace__state=Trace.State.CURRENT)
     for question in _questions(watchers):
         failed = failed.exclude(trace__external_id__in=sealed_ids(question))
 

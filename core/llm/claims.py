@@ -9,7 +9,7 @@ from typing import Any
 from django.db import connection, transaction
 from django.utils import timezone
 
-from core.errors import CouldNotFinish
+from core.errors import CapReached
 from core.jobs.steps import Postponed, held_claims, unpaused_jobs
 from core.llm.config import Limits, limits_of
 from core.llm.messages import Request
@@ -101,11 +101,11 @@ def _fits_cap(job: Job, most_cost: Decimal) -> bool:
         return False
     cap = dollars(job.spending_cap)
     if not job.spent:
-        raise CouldNotFinish(
+        raise CapReached(
             f"The next call could cost more than the whole spending cap ({cap}). "
             "Start the run again with a higher cap."
         )
-    raise CouldNotFinish(
+    raise CapReached(
         f"The spending cap of {cap} is reached: {dollars(job.spent)} spent, and the next call "
         f"could pass it. Finished work is kept. Going on spends up to {cap} more."
     )

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from core.errors import BadInput, FirstfaultError
-from firstfault.cli import judges, modes, programs, server, sources, taxonomy, transfer
+from firstfault.cli import judges, modes, production, programs, server, sources, taxonomy, transfer
 from firstfault.cli.shared import BAD_INPUT, COULD_NOT_FINISH, say
 
 
@@ -76,6 +76,8 @@ for command in (
     judges.piles,
     judges.judge,
     judges.calibrate,
+    production.score,
+    production.monitor,
     transfer.export,
     programs.token,
     server.login,

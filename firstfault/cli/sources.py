@@ -72,6 +72,20 @@ def fetch_(name: str, everything: bool, project: str | None, as_json: bool) -> N
     show(as_json, result["report"], result["summary"])
 
 
+@sources.command("write-back")
+@click.argument("name")
+@click.argument("switch", type=click.Choice(["on", "off"]))
+@project_option
+def write_back(name: str, switch: str, project: str | None) -> None:
+    """Write each trace's confidence to the source's snapshots.confidence, or stop."""
+    owner = acting_in(project)
+    from firstfault.sources import source_named
+    from firstfault.write_back import set_write_back
+
+    set_write_back(owner, source_named(owner, name), on=switch == "on")
+    show(False, None, f"{name} is {'now written to' if switch == 'on' else 'only read'}.")
+
+
 @sources.command("remove")
 @click.argument("name")
 @project_option

@@ -10,6 +10,7 @@ from core.models import Role
 from core.web import ProjectRequest, cleaned, go
 from firstfault import sources
 from firstfault.import_forms import ScheduleForm, SourceForm
+from firstfault.write_back import set_write_back
 
 
 @sensitive_post_parameters("url")
@@ -42,6 +43,14 @@ def reschedule(request: ProjectRequest, source_id: int) -> HttpResponse:
     source = sources.source_for(request.member, source_id)
     sources.reschedule(request.member, source, cleaned(ScheduleForm(request.POST))["every"])
     messages.success(request, f"Saved the schedule of {source.name}.")
+    return go(request, "import")
+
+
+@require_POST
+def write_back(request: ProjectRequest, source_id: int) -> HttpResponse:
+    source, on = sources.source_for(request.member, source_id), "on" in request.POST
+    set_write_back(request.member, source, on=on)
+    messages.success(request, f"{source.name} is {'now written to' if on else 'only read'}.")
     return go(request, "import")
 
 

@@ -1,7 +1,7 @@
-"""Traces from a live PostgreSQL database, which is only ever read."""
+"""Traces from a live PostgreSQL database. Only `write_confidence` ever changes anything in it."""
 
 import re
-from collections.abc import Generator, Iterator, Mapping
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import closing
 from datetime import UTC
 from itertools import islice, product
@@ -20,6 +20,7 @@ from traces.importers.names import TRACE_NAMES, keys_for
 from traces.importers.normalising import Normaliser
 from traces.importers.rows import (
     BadRow,
+    Confidence,
     Entries,
     Place,
     PostgresOptions,
@@ -28,12 +29,24 @@ from traces.importers.rows import (
     TraceRow,
 )
 
-__all__ = ["PostgresOptions", "preview_postgres", "read_postgres", "without_password"]
+__all__ = [
+    "PostgresOptions",
+    "preview_postgres",
+    "read_postgres",
+    "without_password",
+    "write_confidence",
+]
 
 Connection = psycopg.Connection[tuple[str]]
 
 _DEFAULTS = PostgresOptions()
 _BATCH = 200
+_WRITE_CONFIDENCE = sql.SQL("""
+    UPDATE {} AS kept SET confidence = new.confidence
+    FROM unnest(%s::text[], %s::timestamptz[], %s::float8[]) AS new (id, created_at, confidence)
+    WHERE kept.snapshot_id = new.id AND kept.created_at = new.created_at
+        AND kept.confidence IS DISTINCT FROM new.confidence
+""")
 _DRIVER = re.compile(r"^(postgres(?:ql)?)\+\w+(?=://)")  # as SQLAlchemy's addresses have it
 # Up to the last @, because people paste passwords without escaping them.
 _PASSWORD_BEFORE_HOST = re.compile(r"(://[^:/]*):(.*)@", re.DOTALL)
@@ -68,6 +81,29 @@ def preview_postgres(url: str, options: PostgresOptions = _DEFAULTS) -> Preview:
     with closing(_rows(url, options, origins)) as reading:
         rows = list(islice(reading, SURVEYED))
     return Preview.of_traces("postgres", "PostgreSQL", rows, origins, paths=[])
+
+
+def write_confidence(url: str, options: PostgresOptions, figures: Sequence[Confidence]) -> None:
+    """Where both id and time match, so that a namesake from elsewhere overwrites nothing."""
+    if options.query or not options.snapshots_table or {"id", "created_at"} & {*options.mapping}:
+        raise BadInput(
+            "Confidence can be written only to a snapshots table that is read with its own "
+            "snapshot_id and created_at, and not through a query."
+        )
+    url = _DRIVER.sub(r"\1", url.strip())
+    try:
+        with _connect(url, options) as connection:
+            _set_limits(connection, options)
+            if not (table := _table(connection, options.snapshots_table)):
+                raise BadInput(f'{_shown(url, options)} has no table "{options.snapshots_table}".')
+            columns = [list(column) for column in zip(*figures, strict=True)] or [[], [], []]
+            connection.execute(_WRITE_CONFIDENCE.format(table), columns)
+    except psycopg.Error as error:
+        problem = CouldNotFinish if isinstance(error, psycopg.OperationalError) else BadInput
+        raise problem(
+            f"Confidence was not written to {_shown(url, options)}: {_reason(error, url)}. "
+            f"Its user needs to be able to update {options.snapshots_table}.confidence."
+        ) from None
 
 
 def _rows(
@@ -128,6 +164,10 @@ def _connect(url: str, options: PostgresOptions) -> Connection:
 def _begin(connection: Connection, options: PostgresOptions) -> None:
     connection.read_only = True
     connection.isolation_level = psycopg.IsolationLevel.REPEATABLE_READ
+    _set_limits(connection, options)
+
+
+def _set_limits(connection: Connection, options: PostgresOptions) -> None:
     connection.execute(
         "SELECT set_config('statement_timeout', %s, true), set_config('TimeZone', 'UTC', true)",
         [str(max(1, round(options.statement_seconds * 1000)))],

@@ -163,3 +163,11 @@ class Preview:
         metadata = dict.fromkeys(key for record in records for key in record.metadata)
         withheld = dict.fromkeys(key for record in records for key in record.withheld)
         return cls(format, title, rows, fields, list(metadata), list(withheld), paths)
+
+
+class Confidence(NamedTuple):
+    """What is written back to one row of a snapshots table."""
+
+    trace_id: str
+    created_at: datetime
+    value: float

@@ -67,6 +67,7 @@ class Migration(migrations.Migration):
                     ("consecutive", "In order"),
                     ("stratified", "At random, in proportion"),
                     ("most_edited", "Most edited"),
+                    ("picked", "Picked"),
                 ],
                 max_length=20,
             ),

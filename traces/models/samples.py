@@ -13,6 +13,7 @@ class Sample(models.Model):
         CONSECUTIVE = "consecutive", "In order"
         STRATIFIED = "stratified", "At random, in proportion"
         MOST_EDITED = "most_edited", "Most edited"
+        PICKED = "picked", "Picked"
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="+")
     method = models.CharField(max_length=20, choices=Method)

@@ -1,0 +1,158 @@
+"""Commands for failure rates in production."""
+
+from decimal import Decimal
+from typing import TYPE_CHECKING
+
+import click
+
+from core.errors import BadInput
+from firstfault.cli.shared import acting_in, json_option, project_option, say, show, wait_for
+
+if TYPE_CHECKING:
+    from production.estimates import Estimate
+    from production.rates import Figures
+
+DOLLARS = click.FloatRange(0.01, 999_999)
+
+
+@click.command()
+@click.argument("name")
+@click.option(
+    "--where", multiple=True, metavar="FIELD=VALUE", help="Only traces with this metadata."
+)
+@click.option("--sample", type=click.IntRange(1), metavar="N", help="A random N, instead of all.")
+@click.option("--seed", type=click.IntRange(0), default=0, show_default=True, metavar="N")
+@click.option(
+    "--max-cost",
+    type=DOLLARS,
+    metavar="DOLLARS",
+    help="Stop before spending more. Run again to go on.",
+)
+@project_option
+@json_option
+def score(
+    name: str,
+    where: tuple[str, ...],
+    sample: int | None,
+    seed: int,
+    max_cost: float | None,
+    project: str | None,
+    as_json: bool,
+) -> None:
+    """Estimate a failure rate in the project's traces, allowing for the judge's errors.
+
+    Sealed traces are skipped.
+    """
+    lead = acting_in(project)
+    from calibration.evaluators import version_named
+    from production import scores
+
+    drawn = scores.draw(lead, version_named(lead, name), where, sample, seed)
+    cap = _amount(max_cost)
+    if forecast := scores.forecast_of(lead, drawn):
+        say(forecast)
+    wait_for(scores.start_scoring(lead, drawn, cap))
+    found = scores.estimate_of(drawn)
+    data = {
+        "judge": str(drawn.version),
+        "trust": found.trust.level.value,
+        **found.as_json(),
+        "population": drawn.population_size,
+        "sealed": drawn.sealed,
+    }
+    show(as_json, data, "\n".join([f"{drawn}.", *_lines(found)]))
+
+
+@click.group()
+def monitor() -> None:
+    """Run a check or a judge on new traces, while a server or worker is running."""
+
+
+@monitor.command()
+@click.argument("name")
+@click.option(
+    "--per-week", type=int, metavar="N", help="A fair sample of about N, instead of every trace."
+)
+@click.option("--budget", type=DOLLARS, metavar="DOLLARS", help="The most to spend in a week.")
+@click.option("--advisory", is_flag=True, help="A failure gives a confidence of 0.5, not 0.0.")
+@click.option("--include-existing", is_flag=True, help="Also score the traces already here.")
+@click.option("--override", is_flag=True, help="Run it although it is not trusted. This is shown.")
+@project_option
+@json_option
+def add(
+    name: str,
+    per_week: int | None,
+    budget: float | None,
+    advisory: bool,
+    project: str | None,
+    as_json: bool,
+    **how: bool,
+) -> None:
+    """Start a monitor. If NAME has one already, this takes its place."""
+    lead = acting_in(project)
+    from calibration.evaluators import version_named
+    from production import monitors
+    from production.rates import Figures
+
+    terms = monitors.Terms(per_week, _amount(budget), advisory)
+    try:
+        added = Figures(monitors.add_monitor(lead, version_named(lead, name), terms, **how))
+    except monitors.Untrusted as error:
+        raise BadInput(f"{error}\n`firstfault calibrate` measures it, or add --override.") from None
+    lines = [f"Now running {monitors.described(added.monitor)}.", _trust(added), added.disclosure]
+    show(as_json, added.as_json(), "\n".join(filter(None, lines)))
+
+
+@monitor.command("list")
+@project_option
+@json_option
+def list_monitors(project: str | None, as_json: bool) -> None:
+    """Show each running monitor, with its figures for its last four weeks of traces."""
+    lead = acting_in(project)
+    from production.rates import figures_of
+
+    running = figures_of(lead)
+    text = "\n\n".join(map(_report, running)) or "There is no monitor yet."
+    show(as_json, {"monitors": [each.as_json() for each in running]}, text)
+
+
+@monitor.command()
+@click.argument("name")
+@project_option
+def stop(name: str, project: str | None) -> None:
+    """Stop a monitor. Its verdicts stay."""
+    lead = acting_in(project)
+    from production.monitors import monitor_named, stop_monitor
+
+    found = monitor_named(lead, name)
+    stop_monitor(lead, found)
+    show(False, None, f"Stopped {found}.")
+
+
+def _amount(dollars: float | None) -> Decimal | None:
+    if dollars is None:
+        return None
+    if (amount := Decimal(str(dollars))).is_nan():  # which no range keeps out
+        raise BadInput("Give an amount of dollars, such as 5 or 0.50.")
+    return amount
+
+
+def _report(figures: "Figures") -> str:
+    from production.monitors import described
+
+    lines = [f"{figures.title}: {described(figures.monitor)}.", figures.problem, figures.population]
+    lines += _lines(figures.estimate, _trust(figures)) if figures.span else [_trust(figures)]
+    return "\n".join(filter(None, lines))
+
+
+def _trust(figures: "Figures") -> str:
+    overridden = f", overridden by {figures.overridden_by}" if figures.overridden_by else ""
+    return f"{figures.trust.level.words}{overridden}."
+
+
+def _lines(found: "Estimate", trust: str = "") -> list[str]:
+    return [
+        f"  Flagged         {found.flagged if found.flagged.total else 'none judged'}",
+        f"  Really failing  {found.words or f'cannot say. {found.reason}'}",
+        *(f"  {note}" for note in [trust or f"{found.trust.level.words}.", *found.notes]),
+    ]

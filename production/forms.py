@@ -1,0 +1,61 @@
+from decimal import Decimal
+from typing import Any
+
+from django import forms
+
+from calibration.evaluators import versions_of
+from calibration.models import EvaluatorVersion
+from calibration.trust import trust
+from core.forms import Form
+from core.models import Member
+from production.monitors import HIGHEST_BUDGET, LARGEST_SAMPLE, Terms, running_monitors_of
+
+
+class TermsForm(Form):
+    per_week = forms.IntegerField(
+        label="Traces a week",
+        required=False,
+        min_value=1,
+        max_value=LARGEST_SAMPLE,
+        help_text="Leave it empty for every new trace, or give a fair sample's size, such as 200.",
+    )
+    budget = forms.DecimalField(
+        label="Budget, in dollars a week",
+        required=False,
+        min_value=Decimal("0.01"),
+        max_value=HIGHEST_BUDGET,
+        decimal_places=2,
+        help_text="Leave it empty for no limit. Checks cost nothing.",
+    )
+    advisory = forms.BooleanField(
+        label="Advisory only",
+        required=False,
+        help_text="A trace that fails it gets a confidence of 0.5 instead of 0.0.",
+    )
+
+    @property
+    def terms(self) -> Terms:
+        return Terms(**{name: self.cleaned_data[name] for name in TermsForm.base_fields})
+
+
+class MonitorForm(TermsForm):
+    include_existing = forms.BooleanField(
+        label="Also score the traces that are already here", required=False
+    )
+    override = forms.BooleanField(
+        label="Run it even if it is not trusted",
+        required=False,
+        help_text="Your name then stands beside its verdicts.",
+    )
+
+    def __init__(self, lead: Member, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        free = versions_of(lead).exclude(pk__in=running_monitors_of(lead).values("version"))
+        free = free.exclude(kind=EvaluatorVersion.Kind.IMPORTED)
+        levels = {version: trust(version) for version in free}
+        self.choices = [
+            (version.pk, f"{version}: {levels[version].level.words.lower()}")
+            for version in sorted(levels, key=lambda version: not levels[version].is_trusted)
+        ]
+        self.fields["version"] = forms.ChoiceField(label="Check or judge", choices=self.choices)
+        self.order_fields(["version"])

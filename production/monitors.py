@@ -1,0 +1,155 @@
+"""Add, change and stop monitors."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from calibration.evaluators import definition_of
+from calibration.models import EvaluatorVersion
+from calibration.piles import deal_new_labels
+from calibration.trust import Level, trust
+from core.errors import BadInput
+from core.jobs.control import cancel_job
+from core.llm.messages import ModelName
+from core.llm.prices import dollars, require_price
+from core.lookup import one
+from core.models import AuditEntry, Job, Member, Role
+from core.projects import lock
+from production import arrivals, budget
+from production.chores import AFTER_FAILING
+from production.models import Monitor, Scoring
+from production.standing import monitors_of
+
+LARGEST_SAMPLE = 1_000_000
+HIGHEST_BUDGET = 999_999
+
+
+class Untrusted(BadInput):
+    """A lead may override it. Each surface says how."""
+
+
+@dataclass(frozen=True)
+class Terms:
+    per_week: int | None = None
+    budget: Decimal | None = None
+    advisory: bool = False
+
+
+def terms_of(monitor: Monitor) -> Terms:
+    budget = monitor.budget and monitor.budget.quantize(Decimal("0.01"))
+    return Terms(monitor.per_week, budget, advisory=not monitor.is_blocking)
+
+
+def running_monitors_of(lead: Member) -> QuerySet[Monitor]:
+    return monitors_of(lead).filter(stopped_at=None)
+
+
+def monitor_for(lead: Member, monitor_id: int | str) -> Monitor:
+    return one(monitors_of(lead), "such monitor", pk=monitor_id)
+
+
+def monitor_named(lead: Member, reference: str) -> Monitor:
+    name, _, number = reference.partition("@")
+    where = {"version__evaluator__name": name} | ({"version__number": number} if number else {})
+    what = f'running monitor "{reference}". `monitor list` shows them'
+    return one(running_monitors_of(lead), what, **where)
+
+
+@transaction.atomic
+def add_monitor(
+    lead: Member,
+    version: EvaluatorVersion,
+    terms: Terms,
+    *,
+    include_existing: bool = False,
+    override: bool = False,
+) -> Monitor:
+    """It takes over from a monitor of another version. One of this version gets the new terms."""
+    lead.require(Role.LEAD)
+    lock(lead.project)
+    if version.kind == EvaluatorVersion.Kind.IMPORTED:
+        raise BadInput(f"{version} is a file of verdicts, so it cannot judge new traces.")
+    earlier = running_monitors_of(lead).filter(version__evaluator=version.evaluator).first()
+    if earlier and earlier.version == version:
+        if include_existing:
+            raise BadInput(f"{version} is running already. To take in older traces, stop it first.")
+        return change_monitor(lead, earlier, terms)
+
+    deal_new_labels(version.evaluator.question)
+    monitor = Monitor(project=lead.project, version=version, added_by=lead)
+    if objection := objection_to(version):
+        if not override:
+            raise Untrusted(f"{objection} Its verdicts could mislead, so it was not added.")
+        monitor.overridden_by = lead
+        AuditEntry.log(lead, "override_trust", objection)
+    _set_terms(monitor, terms)
+    monitor.save()
+    if earlier and not include_existing:
+        earlier.unseen.update(monitor=monitor)  # so that no trace falls between the two
+    else:
+        arrivals.begin(monitor, include_existing=include_existing)
+    if earlier:
+        stop_monitor(lead, earlier)
+    AuditEntry.log(lead, "add_monitor", described(monitor))
+    return monitor
+
+
+def objection_to(version: EvaluatorVersion) -> str:
+    """A code check states a rule, so it may run unmeasured, but not against its labels."""
+    found = trust(version)
+    if found.is_trusted or (found.level == Level.UNMEASURED and not definition_of(version).judges):
+        return ""
+    return f"{version} is not trusted ({found.level.words.lower()})."
+
+
+@transaction.atomic
+def change_monitor(lead: Member, monitor: Monitor, terms: Terms) -> Monitor:
+    """For the traces from now on. It also goes on at once where it was held up."""
+    lock(lead.project)
+    monitor = one(running_monitors_of(lead), "such running monitor", pk=monitor.pk)
+    _set_terms(monitor, terms)
+    if budget.is_used_up(monitor):
+        monitor.is_out_of_budget = False
+    monitor.save(update_fields=["per_week", "budget", "is_blocking", "is_out_of_budget"])
+    job = Job.objects.filter(pk=monitor.job_id or 0)
+    job.update(spending_cap=budget.cap_of(monitor))
+    rested = timezone.now() - AFTER_FAILING
+    job.filter(state=Job.State.FAILED).update(state=Job.State.CANCELLED, finished_at=rested)
+    AuditEntry.log(lead, "change_monitor", described(monitor))
+    return monitor
+
+
+@transaction.atomic
+def stop_monitor(lead: Member, monitor: Monitor) -> None:
+    """Its verdicts stay. The traces that were waiting for it wait no longer."""
+    lock(lead.project)
+    if not running_monitors_of(lead).filter(pk=monitor.pk).update(stopped_at=timezone.now()):
+        return
+    if job := monitor_for(lead, monitor.pk).job:
+        cancel_job(lead, job.pk)
+    monitor.unseen.all().delete()
+    waiting = monitor.scorings.filter(state=Scoring.State.WAITING)
+    beside = Scoring.objects.filter(trace__in=waiting.values("trace")).exclude(monitor=monitor)
+    beside.update(is_unsent=True)
+    waiting.delete()
+    AuditEntry.log(lead, "stop_monitor", str(monitor))
+
+
+def described(monitor: Monitor) -> str:
+    limit = f", within {dollars(monitor.budget)} a week" if monitor.budget else ""
+    return f"{monitor} on {monitor.coverage}, {monitor.weight}{limit}"
+
+
+def _set_terms(monitor: Monitor, terms: Terms) -> None:
+    if terms.per_week is not None and not 0 < terms.per_week <= LARGEST_SAMPLE:
+        raise BadInput(f"A sample takes 1 to {LARGEST_SAMPLE:,} traces a week.")
+    if terms.budget is not None:
+        if not (terms.budget.is_finite() and 0 < terms.budget <= HIGHEST_BUDGET):
+            raise BadInput(f"A budget is an amount of dollars above 0, up to {HIGHEST_BUDGET:,}.")
+        for judge in definition_of(monitor.version).judges:
+            require_price(ModelName.parse(judge.model))
+    monitor.per_week, monitor.budget = terms.per_week, terms.budget
+    monitor.is_blocking = not terms.advisory

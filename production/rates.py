@@ -1,0 +1,122 @@
+"""A monitor's figures: lately, and over time."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from django.db.models import Count, QuerySet
+from django.urls import reverse
+
+from calibration.evaluators import definition_of
+from calibration.forecast import disclosure
+from core.charts import Point, Series
+from core.llm.messages import ModelName
+from core.models import Member
+from production.budget import spent_this_week
+from production.estimates import Estimate
+from production.models import Monitor, Scoring
+from production.monitors import running_monitors_of
+from production.periods import RECENT, Period
+from production.sampling import chance_in
+from production.standing import Watcher, sealed_traces
+from production.watching import problem_of
+
+State = Scoring.State
+
+
+@dataclass(frozen=True)
+class Figures(Watcher):
+    @property
+    def title(self) -> str:
+        return str(self.mode or self.question.wording.text)
+
+    @property
+    def disclosure(self) -> str:
+        """What it sends to whom. Empty for a check."""
+        definition = definition_of(self.monitor.version)
+        models = [ModelName.parse(judge.model) for judge in definition.judges]
+        return disclosure(models, definition.hidden) if models else ""
+
+    @cached_property
+    def span(self) -> Period | None:
+        """From the day of its first trace to that of its latest."""
+        days = []
+        for state in State:  # one at a time, so that each is a single step into the index
+            its = self.monitor.scorings.filter(state=state).order_by("day").values_list("day")
+            if first := its.first():
+                days += [*first, *(its.last() or first)]
+        return Period(min(days), max(days)) if days else None
+
+    @cached_property
+    def lately(self) -> Period | None:
+        return self.span and self.span.latest(RECENT)
+
+    @cached_property
+    def estimate(self) -> Estimate:
+        return self.estimate_for(self.lately) if self.lately else Estimate(Counter(), self.trust)
+
+    @property
+    def population(self) -> str:
+        if self.lately is None:
+            return "No trace has come in yet."
+        which = "Traces" if chance_in(self.monitor, self.lately) == 1 else "A fair sample of traces"
+        scope = definition_of(self.monitor.version).scope_in_words
+        return f"{which} of {self.lately}{f' where {scope}' if scope else ''}, except sealed ones."
+
+    @property
+    def flagged_url(self) -> str:
+        return self._url_of(self.lately) if self.lately else ""
+
+    @cached_property
+    def problem(self) -> str:
+        return problem_of(self.monitor)
+
+    @cached_property
+    def series(self) -> list[Series]:
+        corrected, flagged = [], []
+        for period in self.span.split() if self.span else ():
+            found = self.estimate_for(period)
+            value, low, high = found.corrected.value, found.corrected.low, found.corrected.high
+            value = None if value in (0, 1) else value  # then the range is all that is known
+            corrected.append(Point(period.label, found.words or found.reason, value, low, high))
+            url = self._url_of(period) if found.flagged.hits else ""
+            flagged.append(Point.of(period.label, found.flagged, url))
+        series = [Series("Really failing", corrected), Series("Flagged", flagged)]
+        return series if any(point.high for point in corrected) else series[1:]
+
+    def estimate_for(self, period: Period) -> Estimate:
+        states = counting_in(self.monitor, period).filter(state__in=State.values)
+        return Estimate(
+            Counter(dict(states.values_list("state").annotate(n=Count("*")))), self.trust
+        )
+
+    def as_json(self) -> dict[str, Any]:
+        monitor, lately = self.monitor, self.lately
+        return {
+            **super().as_json(),
+            "blocking": monitor.is_blocking,
+            "per_week": monitor.per_week,
+            "budget": monitor.budget and float(monitor.budget),
+            "spent": float(spent_this_week(monitor)),
+            "problem": self.problem or None,
+            "since": lately and lately.first.isoformat(),
+            "until": lately and lately.last.isoformat(),
+            "waiting": self.estimate.counts[State.WAITING],
+            **self.estimate.as_json(),
+        }
+
+    def _url_of(self, period: Period) -> str:
+        flagged = f"{self.monitor.pk}:{period.first}:{period.last}"
+        return reverse("traces", args=[self.monitor.project.slug], query={"flagged": flagged})
+
+
+def figures_of(lead: Member) -> list[Figures]:
+    return [Figures(monitor) for monitor in running_monitors_of(lead)]
+
+
+def counting_in(monitor: Monitor, period: Period) -> QuerySet[Scoring]:
+    """The fair sample of a period: each of its traces had the same chance to be among these."""
+    scorings = monitor.scorings.filter(day__range=(period.first, period.last))
+    fair = scorings.filter(lot__lt=chance_in(monitor, period))
+    return fair.exclude(trace__in=sealed_traces(monitor.version.evaluator.question))

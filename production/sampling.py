@@ -1,0 +1,101 @@
+"""A fair sample of a week's traffic, drawn as it arrives.
+
+Each trace has a lot between 0 and 1, and is taken if that is below the week's chance. The chance
+only ever falls, and a rate counts only the lots below where it stands. So Friday's traces are as
+likely to count as Monday's, however the traffic has grown in between.
+"""
+
+import hashlib
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import UTC, date, datetime
+
+from django.db.models import Min
+
+from production.models import Monitor, Scoring, Week
+from production.periods import DAY, EARLIEST_DAY, WEEK, Period, monday_of, today
+from traces import filters
+from traces.models import Trace
+from traces.store import batches
+
+
+@dataclass(frozen=True, slots=True)
+class Arrival:
+    trace_id: int
+    name: str
+    day: date
+    lot: float
+
+    @classmethod
+    def of(cls, trace_id: int, name: str, created_at: datetime | None) -> "Arrival":
+        """The lot comes from the id, so that a project's monitors sample the same traces."""
+        lot = int.from_bytes(hashlib.blake2b(name.encode(), digest_size=6).digest()) / 2**48
+        day = created_at.astimezone(UTC).date() if created_at else date.max
+        now = today()
+        return cls(trace_id, name, day if EARLIEST_DAY <= day <= now else now, lot)
+
+
+def admit(monitor: Monitor, arrivals: list[Arrival]) -> None:
+    """Queue those that the sample takes. Call it while holding the monitor's row."""
+    revised = _drop_earlier_revisions(monitor, arrivals)
+    by_week = defaultdict(list)
+    for arrival in arrivals:
+        by_week[monday_of(arrival.day)].append(arrival)
+    taken: list[Arrival] = []
+    for start, its in sorted(by_week.items()):
+        chance = _count_in(monitor, start, sum(each.name not in revised for each in its))
+        taken += (each for each in its if each.lot < chance)
+    Scoring.objects.bulk_create(
+        Scoring(
+            monitor=monitor,
+            trace_id=each.trace_id,
+            day=each.day,
+            lot=each.lot,
+            is_blocking=monitor.is_blocking,
+        )
+        for each in taken
+    )
+
+
+def chance_in(monitor: Monitor, period: Period) -> float:
+    """Every trace of the period whose lot is below this was taken."""
+    weeks = monitor.weeks.filter(start__range=(monday_of(period.first), period.last))
+    return weeks.aggregate(lowest=Min("chance"))["lowest"] or 1
+
+
+def _count_in(monitor: Monitor, start: date, arrived: int) -> float:
+    """Returns the chance that they get."""
+    week = monitor.weeks.filter(start=start).first() or Week(
+        monitor=monitor, start=start, expected=_traffic_before(monitor, start)
+    )
+    week.arrived += arrived
+    chance = (
+        min(1, monitor.per_week / max(week.expected, week.arrived, 1)) if monitor.per_week else 1
+    )
+    if chance < week.chance:
+        week.chance = chance
+        days = (start, start + WEEK - DAY)
+        waiting = monitor.scorings.filter(state=Scoring.State.WAITING, day__range=days)
+        waiting.filter(lot__gte=chance).delete()
+    week.save()
+    return chance
+
+
+def _traffic_before(monitor: Monitor, start: date) -> int:
+    """In the week before: what the monitor saw then, or what is dated then."""
+    seen = monitor.weeks.filter(start=start - WEEK).values_list("arrived", flat=True).first()
+    traces = Trace.objects.filter(project=monitor.project_id, state=Trace.State.CURRENT)
+    return max(seen or 0, filters.until(filters.since(traces, start - WEEK), start - DAY).count())
+
+
+def _drop_earlier_revisions(monitor: Monitor, arrivals: list[Arrival]) -> set[str]:
+    """A trace that is sent again with its final reply must count once. Returns their ids."""
+    revised: set[str] = set()
+    for names in batches(each.name for each in arrivals):
+        same = Trace.objects.filter(project=monitor.project_id, external_id__in=names)
+        if earlier := dict(
+            same.filter(state=Trace.State.REPLACED).values_list("pk", "external_id")
+        ):
+            monitor.scorings.filter(trace__in=earlier).delete()
+            revised.update(earlier.values())
+    return revised

@@ -1,0 +1,110 @@
+"""Run an evaluator once over traces that are already here, for their failure rate."""
+
+import random
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+
+from calibration.definitions import read_definition
+from calibration.evaluators import definition_of
+from calibration.forecast import disclosure
+from calibration.judging import USUAL_REPLY_TOKENS
+from calibration.models import EvaluatorVersion
+from calibration.piles import deal_new_labels
+from calibration.trust import trust
+from calibration.verdicts import evaluate, unjudged
+from core.errors import BadInput
+from core.jobs.control import start_job
+from core.jobs.kinds import JobKind
+from core.llm.calls import unanswered
+from core.llm.messages import ModelName, Request
+from core.llm.prices import estimate, require_price
+from core.models import Job, Member, Role
+from core.text import counted
+from production.estimates import Estimate, State
+from production.standing import sealed_traces
+from production.watching import TRACES_AT_ONCE, finish_at_production, is_slow
+from traces.filters import values_by_field, with_metadata
+from traces.models import Trace
+from traces.store import batches, traces_of, with_content
+
+
+@dataclass(frozen=True)
+class Draw:
+    version: EvaluatorVersion
+    trace_ids: list[int]
+    population: str  # in words
+    population_size: int
+    sealed: int  # how many were skipped
+
+    def __str__(self) -> str:
+        size = len(self.trace_ids)
+        which = "all" if size == self.population_size else f"a random {size:,} of"
+        skipped = f", skipping {counted(self.sealed, 'sealed one')}" if self.sealed else ""
+        return f"{self.version} on {which} {self.population_size:,} {self.population}{skipped}"
+
+
+def draw(
+    lead: Member, version: EvaluatorVersion, where: Sequence[str], size: int | None, seed: int
+) -> Draw:
+    lead.require(Role.LEAD)
+    deal_new_labels(version.evaluator.question)
+    matching = list(with_metadata(traces_of(lead), where).values_list("pk", flat=True))
+    sealed = set(sealed_traces(version.evaluator.question))
+    ids = [pk for pk in matching if pk not in sealed]
+    fields = (f"{field} {' or '.join(values)}" for field, values in values_by_field(where).items())
+    population = f"traces with {' and '.join(fields)}" if where else "traces"
+    if not ids:
+        but = " outside the sealed pile" if matching else ""
+        raise BadInput(f"There are no {population}{but} to score.")
+    drawn = random.Random(seed).sample(ids, size) if size and size < len(ids) else ids
+    return Draw(version, drawn, population, len(ids), len(matching) - len(ids))
+
+
+def forecast_of(lead: Member, drawn: Draw) -> str:
+    """What would be sent to whom, and at what cost. Empty if nothing would."""
+    definition = definition_of(drawn.version)
+    if not definition.judges:
+        return ""
+
+    def requests() -> Iterator[Request]:
+        for some in batches(unjudged(drawn.version, drawn.trace_ids), TRACES_AT_ONCE):
+            for trace in with_content(Trace.objects.filter(pk__in=some)):
+                yield from definition.requests(trace.record)
+
+    cost = estimate(unanswered(lead.project, requests()), USUAL_REPLY_TOKENS)
+    models = (ModelName.parse(judge.model) for judge in definition.judges)
+    return f"{disclosure(models, definition.hidden)} At most {cost}." if cost.calls else ""
+
+
+def start_scoring(lead: Member, drawn: Draw, max_cost: Decimal | None = None) -> Job:
+    """Stored verdicts are read back, so a rerun repeats no call."""
+    version, definition = drawn.version, definition_of(drawn.version)
+    is_file = version.kind == EvaluatorVersion.Kind.IMPORTED
+    waiting = [] if is_file else unjudged(version, drawn.trace_ids)
+    for member in definition.members:
+        if waiting or member.runs_a_command:  # a changed script outdates stored verdicts
+            member.require_ready()
+    for judge in definition.judges if waiting and max_cost is not None else ():
+        require_price(ModelName.parse(judge.model))
+    params = {"version": version.pk, "definition": [version.kind, version.config]}
+    steps = list(batches(waiting, 1 if is_slow(definition) else TRACES_AT_ONCE))
+    return start_job(lead, SCORING, f"Scoring with {version}", params, steps, spending_cap=max_cost)
+
+
+def estimate_of(drawn: Draw) -> Estimate:
+    """A trace that a file of verdicts leaves out counts as an error."""
+    counts: Counter[str] = Counter()
+    for some in batches(drawn.trace_ids):
+        verdicts = drawn.version.verdicts.filter(trace__in=some).values_list("outcome", "in_scope")
+        counts.update(outcome if in_scope else State.OUT_OF_SCOPE for outcome, in_scope in verdicts)
+    counts[State.ERROR] += len(drawn.trace_ids) - counts.total()
+    return Estimate(counts, trust(drawn.version))
+
+
+def _score(job: Job, trace_ids: list[int]) -> None:
+    evaluate(job.params["version"], read_definition(*job.params["definition"]), trace_ids, job)
+
+
+SCORING = JobKind("score", _score, finish_at_production)

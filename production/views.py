@@ -1,0 +1,94 @@
+from dataclasses import asdict
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_POST
+
+from calibration.evaluators import version_for, versions_of
+from core.errors import BadInput
+from core.models import Role
+from core.text import counted
+from core.web import ProjectRequest, go
+from production import monitors, rounds
+from production.budget import spent_this_week
+from production.edits import edits_over_time
+from production.forms import MonitorForm, TermsForm
+from production.rates import Figures, figures_of
+from production.standing import lowest_confidence, monitors_of
+
+LOWEST_SHOWN = 8
+
+
+def production(request: ProjectRequest) -> HttpResponse:
+    lead = request.member
+    context = {
+        "monitors": figures_of(lead),
+        "stopped": monitors_of(lead).exclude(stopped_at=None).reverse(),
+        "has_judges": versions_of(lead).exists(),
+        "lowest": lowest_confidence(lead, LOWEST_SHOWN),
+        "edits": edits_over_time(lead),
+    }
+    return render(request, "production/production.html", context)
+
+
+def new_monitor(request: ProjectRequest) -> HttpResponse:
+    lead = request.member
+    lead.require(Role.LEAD)
+    form = MonitorForm(lead, request.POST or None, initial={"version": request.GET.get("version")})
+    if form.is_valid():
+        sent = form.cleaned_data
+        try:
+            added = monitors.add_monitor(
+                lead,
+                version_for(lead, sent["version"]),
+                form.terms,
+                include_existing=sent["include_existing"],
+                override=sent["override"],
+            )
+        except monitors.Untrusted as error:
+            form.add_error(None, f"{error} Measure it again, or tick the last box to override.")
+        except BadInput as error:
+            form.add_error(None, str(error))
+        else:
+            messages.success(request, f"Now running {monitors.described(added)}.")
+            return go(request, "production")
+    return render(request, "production/new_monitor.html", {"form": form})
+
+
+def monitor(request: ProjectRequest, monitor_id: int) -> HttpResponse:
+    found = monitors.monitor_for(request.member, monitor_id)
+    form = TermsForm(request.POST or None, initial=asdict(monitors.terms_of(found)))
+    if form.is_valid():
+        changed = monitors.change_monitor(request.member, found, form.terms)
+        messages.success(request, f"Now running {monitors.described(changed)}.")
+        return go(request, "monitor", found.pk)
+    context = {"figures": Figures(found), "form": form, "spent": spent_this_week(found)}
+    return render(request, "production/monitor.html", context)
+
+
+@require_POST
+def stop(request: ProjectRequest, monitor_id: int) -> HttpResponse:
+    found = monitors.monitor_for(request.member, monitor_id)
+    monitors.stop_monitor(request.member, found)
+    messages.success(request, f"Stopped {found}. Its verdicts stay.")
+    return go(request, "production")
+
+
+@require_POST
+def read_lowest(request: ProjectRequest) -> HttpResponse:
+    new = rounds.start_lowest_round(request.member)
+    picked = counted(new.sample.items.count(), "unread trace")
+    messages.success(
+        request,
+        f"Round {new.number} has the {picked} with the lowest confidence. They were picked, so "
+        "they show how things go wrong, but not how often.",
+    )
+    return go(request, "round", new.number)
+
+
+@require_POST
+def refresh(request: ProjectRequest) -> HttpResponse:
+    new = rounds.start_refresh(request.member)
+    messages.success(request, f"Round {new.number} has started. Add readers below to share it.")
+    return go(request, "round", new.number)
