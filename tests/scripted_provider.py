@@ -62,6 +62,7 @@ class ScriptedProvider(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.key = KEY
         self.keys_seen = []
+        self.last_headers = {}
         self.calls = []
         self.script = lambda call: Failure(400, message="The test has set no script.")
         self.script_errors = []
@@ -105,6 +106,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.last_headers = self.headers
         api = _APIS.get(self.path)
         key = self.headers["X-Api-Key"] or self.headers.get("Authorization", "").split(" ")[-1]
         answer = self.server.answer(api, key, body) if api else Raw("Not found", 404)

@@ -3,6 +3,7 @@
 import anthropic
 from pydantic import BaseModel
 
+from core.llm.headers import Hook
 from core.llm.messages import CUT_OFF, OFF_SCHEMA, REFUSED, Reply, Request
 
 ADDRESS = "https://api.anthropic.com"
@@ -38,13 +39,15 @@ class _Message(BaseModel):
 
 
 class Client:
-    def __init__(self, api_key: str, base_url: str) -> None:
+    def __init__(self, api_key: str, base_url: str, before_sending: Hook) -> None:
         self._messages = anthropic.Anthropic(
             api_key=api_key,
             base_url=base_url,
             max_retries=0,
             open_telemetry=False,
-            http_client=anthropic.DefaultHttpxClient(follow_redirects=False),
+            http_client=anthropic.DefaultHttpxClient(
+                follow_redirects=False, event_hooks={"request": [before_sending]}
+            ),
         ).messages.with_raw_response
 
     def ask(self, request: Request, timeout: float) -> Reply:

@@ -5,6 +5,7 @@ import json
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import TypeVar
+from uuid import uuid4
 
 from django.db import IntegrityError, transaction
 from django.db.models import F
@@ -13,7 +14,7 @@ from pydantic import BaseModel, ValidationError
 from core.errors import CouldNotFinish
 from core.llm.claims import claim_call, release
 from core.llm.config import PROVIDERS, endpoint_of, require_endpoint
-from core.llm.messages import Endpoint, ModelName, Request
+from core.llm.messages import TOO_LONG, Endpoint, ModelName, Request
 from core.llm.prices import cost_of
 from core.llm.providers import send
 from core.models import Job, ModelCall, Project, User
@@ -43,7 +44,8 @@ def ask(project: Project, request: Request, job: Job | None = None) -> tuple[Mod
         call = ModelCall(
             project=project,
             job=job,
-            request_hash=request_hash,
+            # Such a prompt cost nothing, and fits once the server is given a larger context.
+            request_hash=uuid4().hex if reply.problem == TOO_LONG else request_hash,
             model=str(request.model),
             system=request.system,
             user=request.user,

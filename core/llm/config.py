@@ -59,7 +59,7 @@ def default_model() -> ModelName | None:
 
 def usable_default_model() -> ModelName | None:
     model = default_model()
-    return model if model and endpoint_of(model.provider) else None
+    return model if model and (endpoint_of(model.provider) or is_left_to_workers(model)) else None
 
 
 def require_endpoint(model: ModelName) -> Endpoint:
@@ -72,6 +72,17 @@ def require_endpoint(model: ModelName) -> Endpoint:
     if not _environment(model.provider):  # what the operator set there is always allowed
         allowed_address(endpoint.base_url or f"https://api.{model.provider}.com")
     return endpoint
+
+
+def is_left_to_workers(model: ModelName) -> bool:
+    """Workers on Redis have an environment of their own, which may hold a key that this lacks."""
+    return bool(settings.REDIS_URL) and endpoint_of(model.provider) is None
+
+
+def require_endpoint_for_job(model: ModelName) -> None:
+    """Before a job starts. A worker that lacks the key too stops it with the same advice."""
+    if not is_left_to_workers(model):
+        require_endpoint(model)
 
 
 def provider_statuses(owner: User) -> list[ProviderStatus]:

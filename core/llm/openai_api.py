@@ -1,16 +1,22 @@
 """Chat completions, from OpenAI or a compatible server. Only `providers` loads it, when needed."""
 
+from urllib.parse import urlsplit
+
 import openai
 from pydantic import BaseModel, Field
 
+from core.errors import TryAgainLater
+from core.llm.headers import Hook
 from core.llm.messages import CUT_OFF, REFUSED, Reply, Request
 
 ADDRESS = "https://api.openai.com/v1"
 Rejected = openai.APIStatusError
 TimedOut = openai.APITimeoutError
 Unreachable = openai.APIConnectionError
+OLLAMA_PORT = 11434
 
 _PROBLEMS: dict[str | None, str] = {"length": CUT_OFF, "content_filter": REFUSED}
+_BROKEN_OFF = ("error", "abort")  # how gateways and vLLM report their own failure in a 200
 
 
 # The SDK does not validate what it receives, and would hand over a proxy's page as a completion.
@@ -35,18 +41,23 @@ class _Completion(BaseModel):
 
 
 class Client:
-    def __init__(self, api_key: str, base_url: str) -> None:
+    def __init__(self, api_key: str, base_url: str, before_sending: Hook) -> None:
+        # Ollama ignores `max_completion_tokens`, and OpenAI's reasoning models refuse the other.
+        self._is_ollama = urlsplit(base_url).port == OLLAMA_PORT
         self._completions = openai.OpenAI(
             api_key=api_key,
             base_url=base_url,
             max_retries=0,
-            http_client=openai.DefaultHttpxClient(follow_redirects=False),
+            http_client=openai.DefaultHttpxClient(
+                follow_redirects=False, event_hooks={"request": [before_sending]}
+            ),
         ).chat.completions.with_raw_response
 
     def ask(self, request: Request, timeout: float) -> Reply:
         response = self._completions.create(
             model=request.model.model,
             max_completion_tokens=request.max_tokens,
+            max_tokens=request.max_tokens if self._is_ollama else openai.omit,
             messages=[
                 {"role": "system", "content": request.system},
                 {"role": "user", "content": request.user},
@@ -59,6 +70,8 @@ class Client:
         )
         completion = _Completion.model_validate_json(response.http_response.read())
         choice, usage = completion.choices[0], completion.usage or _Usage()
+        if choice.finish_reason in _BROKEN_OFF:
+            raise TryAgainLater("The provider broke off in the middle of a reply.")
         return Reply(
             text=choice.message.content or choice.message.refusal or "",
             problem=REFUSED if choice.message.refusal else _PROBLEMS.get(choice.finish_reason, ""),

@@ -9,6 +9,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from core.errors import CouldNotFinish, TryAgainLater
+from core.llm.headers import without_stray_headers
 from core.llm.messages import EMPTY, PROVIDERS, Endpoint, Reply, Request
 from core.llm.rejections import Rejection
 from core.text import storable
@@ -29,7 +30,7 @@ def send(request: Request, endpoint: Endpoint, timeout: float | None = None) -> 
     with _loading:
         api = import_module(f"core.llm.{provider}_api")
         # Given no key, an SDK would look for one in the environment and send that.
-        client = _client(api, key or "no-key", endpoint.base_url or api.ADDRESS)
+        client = _client(api, provider, key or "no-key", endpoint.base_url or api.ADDRESS)
 
     # The SDKs' own errors may quote the key, so none is chained to ours.
     try:
@@ -63,8 +64,8 @@ def recipient(provider: str, endpoint: Endpoint | None) -> str:
 
 
 @lru_cache(maxsize=8)
-def _client(api: ModuleType, api_key: str, base_url: str) -> Any:
-    return api.Client(api_key, base_url)
+def _client(api: ModuleType, provider: str, api_key: str, base_url: str) -> Any:
+    return api.Client(api_key, base_url, without_stray_headers(provider, api_key))
 
 
 def _server_name(base_url: str) -> str:

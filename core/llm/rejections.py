@@ -55,7 +55,7 @@ class Rejection:
 
     def as_error(self, who: str, model: ModelName, key: str) -> CouldNotFinish:
         status = self.status
-        if (
+        if status < 500 and (  # a billing service that is down is no spent credit
             status == 402
             or _SPENT.search(self.codes)
             or (status == 400 and _SPENT_IN_WORDS.search(self.message))
@@ -64,9 +64,9 @@ class Rejection:
                 f"{who} says that the account's credit or spending limit is used up. "
                 "Add credit or raise the limit there, then run this again."
             )
-        if status == 429:
+        if self._is_passing() and status == 429:
             return TryAgainLater(f"{who} is limiting the rate of calls.", self._wait())
-        if status in (408, 409) or status >= 500:
+        if self._is_passing():
             return TryAgainLater(f"{who} is overloaded or down (HTTP {status}).", self._wait())
         if status == 401:
             return CouldNotFinish(
@@ -84,6 +84,10 @@ class Rejection:
                 f'{who} does not know the model "{model.model}". '
                 f"Check its name, and the base URL if one is set.{said}"
             )
+        if status == 429 or status >= 500:
+            return CouldNotFinish(
+                f"{who} says that trying again will not help (HTTP {status}).{said}"
+            )
         if status == 403:
             return CouldNotFinish(
                 f'{who} does not let this key use "{model.model}". '
@@ -93,6 +97,11 @@ class Rejection:
             f'{who} turned the request down (HTTP {status}). Check that "{model.model}" '
             f"supports structured output, or choose another model.{said}"
         )
+
+    def _is_passing(self) -> bool:
+        """As both SDKs decide it: the server's own word, or else the status."""
+        usual = self.status in (408, 409, 429) or self.status >= 500
+        return {"true": True, "false": False}.get(self.headers.get("x-should-retry", ""), usual)
 
     def _wait(self) -> float | None:
         for header, per_second in (("retry-after-ms", 1000), ("retry-after", 1)):

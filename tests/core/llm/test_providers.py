@@ -35,6 +35,7 @@ def api(request):
 @pytest.fixture
 def ask(provider, api):
     address = provider.env[f"{api.upper()}_BASE_URL"]
+    providers._client.cache_clear()  # a port may be given out twice
 
     def ask(answer, key=KEY, url=address):
         provider.script = answer if callable(answer) else lambda call: answer
@@ -121,6 +122,9 @@ def test_a_reply_can_be_stored_in_either_database(ask):
         (Failure(429, {"Retry-After": "soon"}), None),
         (Failure(529, type="overloaded_error"), None),
         (Failure(408), None),
+        (Failure(400, {"x-should-retry": "true"}), None),
+        (Failure(503, code="linked_organization_billing_unavailable"), None),
+        (Raw('{"choices": [{"message": {"content": "{"}, "finish_reason": "error"}]}'), None),
         (Raw("<h1>Bad gateway</h1>", 502), None),
         (Raw("<h1>Sign in to the Wi-Fi</h1>"), None),
         (Raw('{"error": {"message": "upstream"}, "choices": []}'), None),
@@ -164,6 +168,7 @@ def test_a_server_that_is_down_is_named_without_its_password(ask):
         (Failure(429, code="workspace_spend_limit_reached"), "Add credit"),
         (Failure(429, code="credit_balance_exhausted"), "Add credit"),
         (Failure(400, message="Your credit balance is too low."), "Add credit"),
+        (Failure(500, {"x-should-retry": "false"}), "trying again will not help"),
         (Failure(404), 'does not know the model "judge-1"'),
         (Failure(403), "Choose another model"),
         (Failure(400, message="Unknown field."), "It said: Unknown field."),
@@ -204,6 +209,28 @@ def test_a_server_that_needs_no_key_is_not_sent_the_one_in_the_environment(ask, 
     provider.key = None
     assert ask({}, key="").problem == ""
     assert KEY not in provider.keys_seen
+
+
+def test_the_environments_headers_go_only_with_the_environments_key(
+    ask, provider, api, monkeypatch
+):
+    monkeypatch.setenv(f"{api.upper()}_CUSTOM_HEADERS", "Gateway-Token: secret")
+    ask({})
+    assert provider.last_headers["Gateway-Token"] == "secret"
+
+    monkeypatch.delenv(f"{api.upper()}_API_KEY")
+    monkeypatch.delenv(f"{api.upper()}_BASE_URL")
+    assert ask({}).problem == ""
+    assert "Gateway-Token" not in provider.last_headers
+
+
+@pytest.mark.parametrize("api", ["openai"])
+@pytest.mark.parametrize("is_ollama", [True, False])
+def test_only_ollama_gets_the_older_length_limit(ask, provider, monkeypatch, is_ollama):
+    if is_ollama:
+        monkeypatch.setattr("core.llm.openai_api.OLLAMA_PORT", provider.server_port)
+    ask({})
+    assert ("max_tokens" in provider.calls[0].body) == is_ollama
 
 
 def test_without_a_key_or_a_proper_address_no_client_is_made(ask, api, monkeypatch):
