@@ -20,7 +20,7 @@ from calibration.outcome import Finding, Outcome
 from calibration.scope import rule_named, unmet_rule
 from core.errors import BadInput
 from core.llm.calls import UnreadableReply, read_reply
-from core.llm.config import require_endpoint
+from core.llm.config import require_endpoint, require_endpoint_for_job
 from core.llm.messages import ModelName, Request
 from core.models import ModelCall
 from traces.record import TraceRecord
@@ -83,7 +83,11 @@ class Definition(BaseModel):
             yield from self._requests(self._seen(trace))
 
     def require_ready(self) -> None:
-        """Raises BadInput where a run could not get far."""
+        """Raises BadInput where a run could not get far in this process."""
+
+    def require_ready_for_job(self) -> None:
+        """The same, for a run that workers will make."""
+        self.require_ready()
 
     def _seen(self, trace: TraceRecord) -> TraceRecord:
         if not (self.hidden or self.shows_expected):
@@ -115,6 +119,9 @@ class ModelJudge(Definition):
 
     def require_ready(self) -> None:
         require_endpoint(ModelName.parse(self.model))
+
+    def require_ready_for_job(self) -> None:
+        require_endpoint_for_job(ModelName.parse(self.model))
 
     def _decide(self, trace: TraceRecord, ask: Ask) -> Finding:
         if lacking := self._lacking(trace):
@@ -194,7 +201,7 @@ class Rubric(ModelJudge):
         return rubric.reply_shape(self.dimensions)
 
     def _lacking(self, trace: TraceRecord) -> str:
-        return judging.lacking([*self.needs, "expected answer"], trace)
+        return judging.lacking([*self.needs, "expected"], trace)
 
     def _request(self, trace: TraceRecord) -> Request:
         schema = rubric.reply_schema(self.dimensions)

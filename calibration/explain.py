@@ -94,6 +94,8 @@ def _about(bar: Bar, name: str, kind: str) -> str:
     if bar.evidence == Evidence.NOT_MET:
         return f"{name}: not met. The whole interval is below {threshold}."
     sentence = f"{name}: too few labels to be sure which side of {threshold} it is on."
+    if not bar.reached and round(value := bar.rate.value or 0, 2) >= bar.threshold:
+        sentence += f" The measured {value:.4f} is just below it."
     if best := bar.more_if_all_correct:
         more = counted(best, f"more {kind} label")
         sentence += f" {more}, all judged correctly, would show it is above."

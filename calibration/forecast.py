@@ -10,7 +10,7 @@ from calibration.models import EvaluatorVersion, Part, Pile, Wording
 from calibration.piles import deal_new_labels, labels_in
 from calibration.verdicts import unjudged
 from core.llm.calls import unanswered
-from core.llm.config import endpoint_of
+from core.llm.config import endpoint_of, is_left_to_workers
 from core.llm.messages import ModelName, Request
 from core.llm.prices import Estimate, estimate
 from core.llm.providers import recipient
@@ -67,4 +67,5 @@ def disclosure(models: Iterable[ModelName], wording: Wording) -> str:
 
 def addressee(model: ModelName) -> str:
     who = recipient(model.provider, endpoint_of(model.provider))
+    who += ", or the server that the workers are set to" if is_left_to_workers(model) else ""
     return f"{who.replace('The server', 'the server')} ({model.model})"

@@ -28,6 +28,7 @@ class RunForm(Form):
     pile = forms.TypedChoiceField(choices=Pile.choices, coerce=Pile)
     min_tpr = forms.FloatField(label="Bar for TPR", min_value=0, max_value=1, required=False)
     min_tnr = forms.FloatField(label="Bar for TNR", min_value=0, max_value=1, required=False)
+    strict = forms.BooleanField(required=False)
     max_cost = forms.DecimalField(label="Spending cap", min_value=Decimal("0.01"), required=False)
 
     def clean(self) -> dict[str, Any]:

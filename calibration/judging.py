@@ -85,12 +85,13 @@ def lacking(needs: Sequence[str], trace: TraceRecord) -> str:
         "input": trace.question.strip(),
         "output": trace.answer.strip(),
         "context": trace.context,
-        "expected answer": (trace.expected or "").strip(),
+        "expected": (trace.expected or "").strip(),
     }
     if not (any(parts.values()) or trace.messages or trace.error):
         return "text that this question shows"
     found = {name: parts[name] if name in parts else lookup(trace.metadata, name) for name in needs}
-    return " and no ".join(name for name, value in found.items() if value in (None, "", []))
+    empty = (name for name, value in found.items() if value in (None, "", []))
+    return " and no ".join("expected answer" if name == "expected" else name for name in empty)
 
 
 def judge_request(

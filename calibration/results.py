@@ -56,6 +56,8 @@ class Comparison:
             "critique": self.verdict.critique,
             "quote": self.verdict.quote or None,
             "quote_is_invented": self.verdict.quote_is_invented,
+            "scores": self.verdict.scores or None,
+            "grade": self.verdict.grade or None,
         }
 
 

@@ -109,7 +109,7 @@ def _require_fit(
                 "see. Save it again as the next version, and measure that."
             )
         if has_work or member.kind == Kind.COMMAND:  # a changed script outdates stored verdicts
-            member.require_ready()
+            member.require_ready_for_job()
     for judge in definition.judges if has_work else ():
         if pile == Pile.SEALED:  # a trace that it quotes may have been sealed since it was written
             refuse_if_quoting_sealed(question, judge.written)

@@ -10,7 +10,7 @@ from django.db import transaction
 
 from calibration.models import Answer, LabelRevision, Measurement, Pile, Question
 from calibration.piles import deal_new_labels, labels_in
-from calibration.results import FEWEST_HIDDEN, Comparison, is_sealed, pinned, score_of
+from calibration.results import Comparison, is_sealed, pinned, score_of
 from calibration.score import Score
 from core.errors import BadInput
 from core.models import Member, Role
@@ -22,6 +22,12 @@ from traces.metadata import leaves, lookup
 NO_VALUE = "(none)"
 SMALLER = "(smaller slices)"
 MOST_VALUES = 30  # in a field that is worth offering
+# A higher limit would withhold many ordinary rates: a sealed pile has only about 25 failures.
+FEWEST_IN_SLICE = 3
+WHY_WITHHELD = (
+    "A sealed rate would give away the verdicts on one or two traces, by itself or by subtraction. "
+    "Label more traces of the smallest slices, or reveal the disagreements."
+)
 RATES = {"tpr": Answer.FAIL, "tnr": Answer.PASS}
 
 Group = frozenset[int]  # of trace ids
@@ -101,7 +107,7 @@ def _split(
     for each in comparisons:
         slices[slice_name(lookup(each.trace.metadata, field))].append(each)
     if pooled:
-        small = [value for value, members in slices.items() if len(members) < FEWEST_HIDDEN]
+        small = [value for value, members in slices.items() if len(members) < FEWEST_IN_SLICE]
         if rest := [each for value in small for each in slices.pop(value)]:
             slices[SMALLER] += rest
     return dict(slices)
@@ -124,13 +130,13 @@ def _group(comparisons: Iterable[Comparison], answer: Answer) -> Group:
 
 
 def _safe_to_show(splits: list[dict[str, list[Comparison]]], answer: Answer) -> set[Group]:
-    """The last split's groups whose counts, less any count known before, leave no handful."""
+    """The last split's groups whose counts, less any count known before, single out no traces."""
     everything = _group((each for members in splits[0].values() for each in members), answer)
     known = {Group(), everything}
 
     def is_safe(group: Group) -> bool:
         nested = (other for other in known if other <= group or group <= other)
-        return group in known or not any(len(group ^ other) < FEWEST_HIDDEN for other in nested)
+        return group in known or not any(len(group ^ other) < FEWEST_IN_SLICE for other in nested)
 
     shown: list[Group] = []
     for split in splits:

@@ -17,7 +17,7 @@ from core.errors import BadInput
 from core.jobs.control import start_job
 from core.jobs.kinds import JobKind
 from core.llm.calls import UnreadableReply, ask, read_reply
-from core.llm.config import require_endpoint
+from core.llm.config import require_endpoint_for_job
 from core.llm.fence import fenced
 from core.llm.messages import ModelName, Request
 from core.llm.prices import Estimate, estimate
@@ -87,7 +87,7 @@ def offer_for(lead: Member, version: EvaluatorVersion) -> Offer | None:
 
 
 def start_suggestion(lead: Member, version: EvaluatorVersion) -> Job:
-    require_endpoint(_required_offer(lead, version).request.model)
+    require_endpoint_for_job(_required_offer(lead, version).request.model)
     return start_job(lead, SUGGESTION, f"Improving on {version}", {"version": version.pk})
 
 

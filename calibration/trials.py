@@ -29,7 +29,8 @@ def open_label(lead: Member, question: Question, trace_id: str) -> LabelRevision
 def start_trial(lead: Member, question: Question, definition: Definition, trace_id: str) -> Job:
     label = open_label(lead, question, trace_id)
     refuse_commands(definition)
-    definition.require_ready()
+    for member in definition.members:
+        member.require_ready_for_job()
     params = {
         "question": question.pk,
         "kind": definition.kind,

@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 from annotate.models import Note
 from core.errors import BadInput, Conflict
 from core.jobs.control import jobs_of, start_job
-from core.llm.config import require_endpoint
+from core.llm.config import require_endpoint_for_job
 from core.llm.messages import ModelName
 from core.lookup import one
 from core.models import Job, Member, Role
@@ -83,7 +83,7 @@ def start_grouping(
     if len(guidance) > MAX_GUIDANCE_LENGTH:
         raise BadInput(f"Keep the guidance to {MAX_GUIDANCE_LENGTH:,} characters.")
     if model:
-        require_endpoint(model)
+        require_endpoint_for_job(model)
     elif guidance:
         raise BadInput("Only a model can follow guidance. Name one, or leave the guidance out.")
     if group_id:

@@ -13,7 +13,7 @@ from calibration.label_forms import ReviewForm
 from calibration.models import Pile, Review
 from calibration.parts import part_scores
 from calibration.questions import question_for
-from calibration.slices import slice_fields, slices_of
+from calibration.slices import WHY_WITHHELD, slice_fields, slices_of
 from calibration.trust import level_of
 from core.web import ProjectRequest, cleaned, go
 from traces.display.card import draw_trace
@@ -31,6 +31,7 @@ def measurement(request: ProjectRequest, measurement_id: int) -> HttpResponse:
         "fields": slice_fields(run.labels.select_related("label__trace")),
         "by": by,
         "slices": [(value, each, level_of(result, each.gate)) for value, each in slices.items()],
+        "why_withheld": WHY_WITHHELD if any(each.withheld for each in slices.values()) else "",
         "findings": None if is_sealed else reviews.finding_counts(request.member, run),
         "score": result.score,
         "parts": part_scores(run),

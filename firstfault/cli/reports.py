@@ -4,7 +4,7 @@ from calibration import explain
 from calibration.comparing import Contender
 from calibration.parts import part_scores
 from calibration.results import Comparison, Result
-from calibration.slices import Slice
+from calibration.slices import WHY_WITHHELD, Slice
 from core.text import counted
 from taxonomy.counts import Tally
 from taxonomy.proposals import Unsorted
@@ -58,11 +58,13 @@ def result_report(result: Result) -> str:
 
 
 def slices_report(result: Result, field: str, slices: dict[str, Slice]) -> str:
-    return "\n".join(
+    lines = [
         f"{field} = {value}: TPR {each.text_of('tpr')}; TNR {each.text_of('tnr')}. "
         f"{explain.standing(result, each.gate)}."
         for value, each in slices.items()
-    )
+    ]
+    is_withheld = any(each.withheld for each in slices.values())
+    return "\n".join([*lines, WHY_WITHHELD] if is_withheld else lines)
 
 
 def comparison_report(found: list[Contender]) -> str:

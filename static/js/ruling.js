@@ -12,8 +12,16 @@ document.addEventListener("keydown", (event) => {
   event.preventDefault();
 });
 
-// A held key must not rule on the traces that follow, and a typed comment must not be lost.
-addEventListener("keydown", (event) => event.repeat && event.stopPropagation(), { capture: true });
+// A held or doubled key must not rule on a trace that nobody has read.
+const DOUBLED_KEY_MS = 250;
+const shownAt = performance.now();
+addEventListener("keydown", (event) => {
+  const isRuling = form.querySelector(`button[data-shortcut="${CSS.escape(event.key)}"]`);
+  const isDoubled = isRuling && event.timeStamp - shownAt < DOUBLED_KEY_MS;
+  if (event.repeat || isDoubled) event.stopPropagation();
+}, { capture: true });
+
+// A typed comment must not be lost.
 let isSent = false;
 form.addEventListener("submit", () => (isSent = true));
 addEventListener("beforeunload", (event) => box.value.trim() && !isSent && event.preventDefault());

@@ -43,14 +43,14 @@ def test_a_worker_on_redis_is_killed_and_another_finishes_without_paying_twice(
     installation.env |= {"FIRSTFAULT_DATABASE_URL": postgres_url, "FIRSTFAULT_REDIS_URL": redis_url}
     add_judge(installation)
     worker = installation.start("worker")
-    installation.env["OPENAI_API_KEY"] = "wrong, so only a worker can be making the calls"
+    installation.env |= dict.fromkeys(provider.env, "")  # only workers hold the key
     calibration = installation.start("calibrate", "price", stderr=subprocess.PIPE)
 
     wait_until(lambda: len(provider.calls) == 38, "all eight threads to be waiting")
     worker.kill()
     held_after_30.set()
     assert any("No worker is running" in line for line in calibration.stderr)
-    del installation.env["OPENAI_API_KEY"]
+    installation.env |= provider.env
     installation.start("worker")
 
     assert calibration.wait(120) == 1

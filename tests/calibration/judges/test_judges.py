@@ -8,7 +8,7 @@ from calibration.runs import start_calibration
 from core.errors import BadInput
 from core.stats.rate import Rate
 from tests.judging import build_pile_of, ids_in, judge_of, knowing, measure, saying
-from tests.scripted_provider import CutOff, Refusal
+from tests.scripted_provider import CutOff, Failure, Refusal
 from tests.team import draft, file_of, signed_in
 from traces.importers.reviews import read_verdicts
 from traces.record import TraceRecord
@@ -71,6 +71,16 @@ def test_a_nonsense_verdict_is_an_error_with_the_reply_shown(verdict_on, answer,
 
     assert verdict.outcome == "ERROR"
     assert shown in verdict.critique
+
+
+def test_a_prompt_that_was_too_long_is_sent_again_by_the_next_version(lead, provider):
+    question = build_pile_of(lead, [draft(1)])
+    outcomes = []
+    for answer in Failure(400, message="It exceeds the context size."), saying("FAIL"):
+        provider.script = lambda call, answer=answer: answer
+        outcomes.append(measure(lead, judge_of(lead, question)).version.verdicts.get().outcome)
+
+    assert outcomes == ["ERROR", "FAIL"]
 
 
 def test_a_poisoned_critique_is_stored(verdict_on):

@@ -1,20 +1,22 @@
 import re
 from pathlib import Path
+from urllib.parse import urlencode
 
 import pytest
+from django.db import transaction
 from django.urls import URLResolver, get_resolver
 
 from calibration import piles
-from calibration.models import Pile, Verdict
+from calibration.models import Pile, Reveal, Verdict
 from calibration.questions import question_named
 from calibration.results import is_sealed, result_of, reveal
 from calibration.sealed_log import sealed_log
 from core.errors import BadInput
 from core.models import Job
 from firstfault.exports import EXPORTS
-from tests.judging import ids_in, judge_of, measure, number_in, saying
+from tests.judging import MODEL, ids_in, judge_of, measure, number_in, saying
 from tests.labelling import label_from_file, measured, sealed, url
-from tests.team import add_traces, draft, signed_in
+from tests.team import add_traces, draft, finish, signed_in
 from traces.store import traces_of
 
 
@@ -108,7 +110,19 @@ def test_no_surface_shows_a_sealed_critique_before_a_reveal(lead, question, prov
         "format": ["jsonl", "csv"],
     }
     query = {"trace": trace.pk, "by": "locale", "cell": "fn", "from": version.pk}
-    client = signed_in(lead)
+    form = {
+        "trace": trace.external_id,
+        "trace_id": trace.pk,
+        "finding": "judge_wrong",
+        "kind": "judge",
+        "name": "copy",
+        "model": MODEL,
+        "prompt": version.config["prompt"],
+        "pile": "sealed",
+        "verdict": "fail",
+        "revision": 0,
+    }
+    client, reveals = signed_in(lead), 0
 
     def addresses(route):
         if not (slot := re.search(r"<(?:\w+:)?(\w+)>", route)):
@@ -116,11 +130,25 @@ def test_no_surface_shows_a_sealed_critique_before_a_reveal(lead, question, prov
         filled = (route.replace(slot[0], str(value)) for value in ids.get(slot[1], [1]))
         return [address for each in filled for address in addresses(each)]
 
+    def posted(address):
+        """Undone afterwards, with any job that it began, so that each POST meets the same state."""
+        with transaction.atomic():
+            browser, known = signed_in(lead), Job.objects.latest("pk").pk
+            answers = [browser.post(f"{address}?{urlencode(query)}", form, follow=True)]
+            jobs = [finish(job) for job in Job.objects.filter(pk__gt=known)]
+            answers += [browser.get(url(lead, "job", job.pk), follow=True) for job in jobs]
+            was_revealed = Reveal.objects.count() > reveals
+            text = b"".join(map(b"".join, answers)) + str([job.result for job in jobs]).encode()
+            transaction.set_rollback(True)
+        return b"" if was_revealed else text
+
+    def said_at(address):
+        got = (b"".join(client.get(address, each)) for each in ({}, query))
+        return b"".join([*got, posted(address)]).decode(errors="replace")
+
     def leaks():
         shown = {
-            address: b"".join(b"".join(client.get(address, each)) for each in ({}, query)).decode(
-                errors="replace"
-            )
+            address: said_at(address)
             for route in routes(get_resolver().url_patterns)
             for address in addresses(route)
         }
@@ -132,5 +160,9 @@ def test_no_surface_shows_a_sealed_critique_before_a_reveal(lead, question, prov
         return {surface for surface, text in shown.items() if "CANARY" in text}
 
     assert leaks() == set()
+    assert not any("CANARY" in call.system + call.user for call in provider.calls)
     reveal(lead, run)
-    assert leaks() >= {url(lead, "disagreements", run.pk), "export verdicts"}
+    reveals += 1
+    assert b"CANARY" in posted(url(lead, "reveal", run.pk))
+    assert "CANARY" in client.get(url(lead, "disagreements", run.pk)).text
+    assert "CANARY" in cli("export", "verdicts").stdout

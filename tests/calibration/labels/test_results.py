@@ -4,18 +4,21 @@ from pathlib import Path
 import pytest
 
 from calibration.comparing import pair
+from calibration.explain import evidence
 from calibration.models import Pile
 from calibration.questions import question_named
 from calibration.results import disagreements_of, result_of, reveal
 from calibration.reviews import review
+from calibration.score import Score
 from calibration.slices import slices_of
 from calibration.trust import trust
 from core.errors import Forbidden
+from core.models import Job
 from core.stats.paired import Change
 from core.stats.rate import Rate
 from tests.judging import judge_of, measure
 from tests.labelling import answers, label_from_file, measured, sealed, url
-from tests.team import add_traces, draft, signed_in
+from tests.team import add_traces, draft, finish, signed_in
 from traces.store import traces_of
 
 
@@ -59,9 +62,43 @@ def test_a_tiny_slice_cannot_be_worked_out_from_the_total(lead):
 
     totals = {value: each.score.tpr.total for value, each in slices_of(run, "locale").items()}
     assert totals == {"(smaller slices)": 0, "de": 0, "en": 9}
+    page = signed_in(lead).get(url(lead, "measurement", run.pk), {"by": "locale"})
+    assert "Label more traces of the smallest slices" in page.text
 
     reveal(lead, run)
     assert slices_of(run, "locale")["fr"].score.tpr == Rate(0, 1)
+
+
+def test_an_ordinary_split_shows_every_slice_whatever_was_asked_before(lead, cli):
+    plans = ["pro", "pro", "starter", "starter", "business"]
+    metadata = [{"locale": "de" if n < 4 else "en", "plan": plans[n % 5]} for n in range(25)]
+    measured(lead, sealed_failures(lead, metadata))
+
+    def totals(field):
+        slices = cli("calibrate", "j", "--by", field, "--json", status=1)["slices"]
+        return {value: each["tpr"]["total"] for value, each in slices.items()}
+
+    assert totals("plan") == {"business": 5, "pro": 10, "starter": 10}
+    assert totals("locale") == {"de": 4, "en": 21}
+
+
+def test_a_rate_that_rounds_up_to_the_bar_is_said_to_be_below_it():
+    gate = Score(tp=43, fn=5, tn=50).gate(0.9, 0.9, strict=False)
+
+    assert (f"{gate.tpr.rate.value:.2f}", gate.passed) == ("0.90", False)
+    assert "The measured 0.8958 is just below it." in evidence(gate)[0]
+
+
+def test_the_page_keeps_the_strict_gate_of_the_last_run(lead, question):
+    version = measured(lead, question, strict=True).version
+    browser = signed_in(lead)
+
+    assert (
+        'name="strict" type="checkbox" checked' in browser.get(url(lead, "judge", version.pk)).text
+    )
+    browser.post(url(lead, "run-judge", version.pk), {"pile": "sealed", "strict": "on"})
+    finish(Job.objects.latest("pk"))
+    assert [run.strict for run in version.measurements.all()] == [True, True]
 
 
 def test_two_fields_that_differ_in_one_trace_are_not_both_shown(lead):
