@@ -47,6 +47,7 @@ class Request:
     user: str
     schema: dict[str, Any]  # the model writes the properties in this order, and all of them
     max_tokens: int = 4096
+    timeout: float | None = None  # seconds for each try; None is the usual limit
 
 
 @dataclass(frozen=True, slots=True)

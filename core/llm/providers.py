@@ -35,7 +35,7 @@ def send(request: Request, endpoint: Endpoint, timeout: float | None = None) -> 
     # The SDKs' own errors may quote the key, so none is chained to ours.
     try:
         closed = replace(request, schema=_closed(request.schema))
-        reply: Reply = client.ask(closed, timeout or TIMEOUT_SECONDS)
+        reply: Reply = client.ask(closed, timeout or request.timeout or TIMEOUT_SECONDS)
     except api.Rejected as error:
         rejection = Rejection.read(error.response)
         if problem := rejection.problem_with_prompt():

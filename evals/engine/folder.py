@@ -18,6 +18,7 @@ SUITE_FILE = "suite.toml"
 LARGEST_FILE = 64_000_000  # bytes
 SHOWN_PROBLEMS = 10
 _KEYS = ["name", "version", "target", "variants", "pins", "checks", "retrieval"]
+_MISTAKEN = (".jsonl", ".yaml", ".yml", ".toml", ".json.txt")
 _PLAIN_NAME = re.compile(r"[a-z0-9][a-z0-9_.-]{0,79}")
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)")
 
@@ -27,6 +28,9 @@ def read_suite(folder: Path) -> Suite:
         raise BadInput(f"There is no {SUITE_FILE} in {folder}. Name the folder that holds it.")
     paths = [folder / SUITE_FILE, *folder.glob("cases/**/*"), *folder.glob("judges/*")]
     named = {path.relative_to(folder).as_posix(): path for path in paths}
+    for name in named:
+        if name.startswith("cases/") and name.lower().endswith(_MISTAKEN):
+            raise BadInput(f"{name} would not be run. Cases are .json files, one or a list each.")
     return read_files({name: content_of(path) for name, path in named.items() if _role(name)})
 
 

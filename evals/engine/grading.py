@@ -77,6 +77,10 @@ class Grader:
                 result.scores, result.grade = dict(finding.scores), finding.grade
         return result
 
+    def may_wait(self, case: Case) -> bool:
+        """Whether grading it may have to wait for a model or a command."""
+        return any(name in self._definitions for name in _names(case, self.tier))
+
     def requests(self, case: Case, trace: TraceRecord) -> Iterator[Request]:
         """The most that judging `trace` could send to a model, for an estimate."""
         for name in _names(case, self.tier):

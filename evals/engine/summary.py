@@ -7,7 +7,7 @@ from typing import Any
 
 from calibration.outcome import Outcome
 from core.stats.rate import Rate, wilson
-from evals.engine.record import CaseResult, passed_of
+from evals.engine.record import CaseResult, Run, passed_of
 
 UNKNOWN_FUNCTION = "unknown"
 
@@ -117,6 +117,14 @@ def summarise(cases: Sequence[CaseResult]) -> Summary:
         ],
         unmeasured=dict(Counter(mode for case in cases for mode in case.unmeasured)),
     )
+
+
+def with_summaries(run: Run) -> dict[str, Any]:
+    """The run's JSON as it is written, each variant with its totals."""
+    record = run.as_json()
+    for each, written in zip(run.side_by_side, [record, *record["variants"]], strict=True):
+        written["summary"] = summarise(each.cases).as_json()
+    return record
 
 
 def _rates_by(field: str, cases: Sequence[CaseResult]) -> dict[str, Rate]:

@@ -85,7 +85,8 @@ def model_request(target: Target, case: Case) -> Request:
 
     system = f"{target.system}\n\n{_REPLY_FORM}".strip()
     prompt = PLACEHOLDER.sub(filled, target.prompt or "")
-    return Request(ModelName.parse(target.model or ""), system, prompt, _REPLY_SCHEMA)
+    model = ModelName.parse(target.model or "")
+    return Request(model, system, prompt, _REPLY_SCHEMA, timeout=target.timeout)
 
 
 def output_in(text: str) -> Output:

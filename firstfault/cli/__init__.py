@@ -9,7 +9,17 @@ from typing import Any
 import click
 
 from core.errors import BadInput, FirstfaultError
-from firstfault.cli import judges, modes, production, programs, server, sources, taxonomy, transfer
+from firstfault.cli import (
+    evals,
+    judges,
+    modes,
+    production,
+    programs,
+    server,
+    sources,
+    taxonomy,
+    transfer,
+)
 from firstfault.cli.shared import BAD_INPUT, COULD_NOT_FINISH, say
 
 
@@ -76,6 +86,7 @@ for command in (
     judges.piles,
     judges.judge,
     judges.calibrate,
+    evals.eval_,
     production.score,
     production.monitor,
     transfer.export,

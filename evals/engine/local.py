@@ -1,0 +1,151 @@
+"""A whole run on this machine, as `firstfault eval run` makes it."""
+
+import io
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from dataclasses import dataclass
+from pathlib import Path
+
+from core.errors import BadInput
+from core.llm.messages import ModelName
+from evals.engine.cache import Cache
+from evals.engine.folder import content_of
+from evals.engine.grading import Grader, files_used
+from evals.engine.record import CaseResult, Run, new_run
+from evals.engine.sources import Sources
+from evals.engine.suite import Case, Output, Suite, Target, Tier, digest
+from evals.engine.targets import Reach, produce
+from traces.importers.rows import InputFile
+
+
+@dataclass(frozen=True)
+class Settings:
+    tier: Tier = "smoke"
+    concurrency: int = 8
+    fresh: bool = False  # ask commands and URLs again, whatever is cached
+    resume: bool = False  # take up an unfinished run's outputs, even of a target with no sources
+
+
+def needs_django(suite: Suite, tier: Tier) -> bool:
+    return bool(files_used(suite, tier)) or any(target.model for target in suite.targets)
+
+
+def with_variants(suite: Suite, names: Sequence[str]) -> Suite:
+    """Those named, in that order, or else all."""
+    known = {target.name: target for target in suite.targets}
+    if not known:
+        raise BadInput(
+            'suite.toml has no [target]. Add one, such as command = ["python", "draft.py"], '
+            "or pass --outputs FILE."
+        )
+    for name in names:
+        if name not in known:
+            raise BadInput(f'There is no variant "{name}". Choose from: {", ".join(known)}.')
+    return suite.model_copy(update={"targets": [known[n] for n in dict.fromkeys(names or known)]})
+
+
+def run_here(
+    suite: Suite,
+    folder: Path,
+    cache: Cache,
+    settings: Settings,
+    progress: Callable[[int, int], None],
+) -> Run:
+    """Whatever can be refused is refused before the first case runs."""
+    grader = Grader(suite, settings.tier, folder)
+    reach = _reach(suite, settings.tier, folder, cache)
+    variants = [_Variant(suite, target, folder, cache, settings) for target in suite.targets]
+    total, done = len(variants) * len(suite.cases), 0
+
+    def run_case(variant: _Variant, case: Case, kept: Output | None) -> CaseResult:
+        output = kept or variant.keep(case, produce(variant.target, case, reach))
+        result = grader.grade(case, output, reach)
+        result.cached = kept is not None
+        return result
+
+    results: dict[tuple[str, str], CaseResult] = {}
+    with ThreadPoolExecutor(settings.concurrency) as pool:
+        try:
+            waiting = {}
+            for variant in variants:
+                for case in suite.cases:
+                    key, kept = (variant.target.name, case.id), variant.kept(case)
+                    # Threads only slow down what waits for nothing.
+                    if (kept or variant.target.outputs) and not grader.may_wait(case):
+                        results[key] = run_case(variant, case, kept)
+                        progress(done := done + 1, total)
+                    else:
+                        waiting[pool.submit(run_case, variant, case, kept)] = key
+            for future in as_completed(waiting):
+                results[waiting[future]] = future.result()
+                progress(done := done + 1, total)
+        finally:
+            reach.stop.set()
+            pool.shutdown(cancel_futures=True)
+    first, *others = (
+        variant.finish([results[variant.target.name, case.id] for case in suite.cases])
+        for variant in variants
+    )
+    return first.model_copy(update={"variants": others})
+
+
+class _Variant:
+    """A target and its shelf in the cache. A model's replies have a shelf of their own."""
+
+    def __init__(
+        self, suite: Suite, target: Target, folder: Path, cache: Cache, settings: Settings
+    ) -> None:
+        self._suite, self._cache, self._tier = suite, cache, settings.tier
+        self._sources = Sources(target, folder)
+        self._pins = {"sources": self._sources.digest[:12]} if self._sources else {}
+        self._is_lasting = bool(target.sources)
+        self._is_shelved = bool(target.command or target.url)
+        self._may_read = self._is_shelved and (
+            settings.resume or (self._is_lasting and not settings.fresh)
+        )
+        called = [target.command, target.url, target.headers, suite.pins, target.pins]
+        self._shelf = digest([str(folder), *called, self._sources.digest, self._is_lasting])
+        if self._is_shelved and not (self._is_lasting or settings.resume):
+            cache.clear(self._shelf)
+        self.target = _with_outputs(suite, target, folder) if target.outputs else target
+
+    def kept(self, case: Case) -> Output | None:
+        found = self._may_read and self._cache.get(self._shelf, digest(case.shown))
+        return Output.model_construct(**found) if found else None
+
+    def keep(self, case: Case, output: Output) -> Output:
+        """A crash is not kept, since its cause may pass."""
+        if self._is_shelved and not output.error and self._sources.are_unchanged:
+            value = output.model_dump(include={"output", "context", "citations"})
+            self._cache.put(self._shelf, digest(case.shown), value)
+        return output
+
+    def finish(self, results: list[CaseResult]) -> Run:
+        if self._is_shelved and not self._is_lasting:
+            self._cache.clear(self._shelf)
+        run = new_run(self._suite, self.target, self._tier, results)
+        return run.model_copy(update={"pins": run.pins | self._pins})
+
+
+def _with_outputs(suite: Suite, target: Target, folder: Path) -> Target:
+    from evals.engine.outputs_file import read_outputs
+
+    name = target.outputs or ""
+    recorded = read_outputs(InputFile(name, io.BytesIO(content_of(folder / name))))
+    if not any(case.id in recorded for case in suite.cases):
+        raise BadInput(f'No id in {name} is that of a case, such as "{suite.cases[0].id}".')
+    return target.model_copy(update={"recorded": recorded})
+
+
+def _reach(suite: Suite, tier: Tier, folder: Path, cache: Cache) -> Reach:
+    if not needs_django(suite, tier):
+        return Reach(folder=folder)
+    from core.llm.config import require_endpoint
+    from evals.engine.asking import CachedModels
+
+    for target in suite.targets:
+        if target.model:
+            require_endpoint(ModelName.parse(target.model))
+    stop = threading.Event()
+    return Reach(ask=CachedModels(cache, stop).ask, folder=folder, stop=stop)

@@ -1,0 +1,141 @@
+"""What is said of a run or a comparison, as blocks that `layout` sets as text or Markdown."""
+
+from collections.abc import Iterator, Sequence
+
+from calibration.outcome import Outcome
+from core.stats.paired import Change
+from core.stats.rate import Rate
+from core.text import counted
+from evals.engine.comparing import VERDICTS, Comparison, compare, in_words
+from evals.engine.gate import Gate
+from evals.engine.layout import Block, Heading, Line, Table, Theirs
+from evals.engine.record import CaseResult, Run, total_cost
+from evals.engine.summary import Summary, summarise
+
+
+def run_report(run: Run, gate: Gate, since: Comparison | None) -> Iterator[Block]:
+    """The verdict first, then what to look at, then the figures."""
+    summaries = {each.variant: summarise(each.cases) for each in run.side_by_side}
+    own = summaries[run.variant]
+    named = [", variant ", Theirs(run.variant)] if run.variant != "default" else []
+    yield Heading([Theirs(run.suite), *named, f", {run.tier} tier"])
+    yield Line([gate.sentence])
+    yield Line([_totals(run, own)])
+    yield _cases("Blocking", gate.blocking)
+    yield _cases("Not passed by a judge", gate.failed_by_judge)
+    for variant, summary in summaries.items():
+        yield _crashes(summary, variant if run.variants else "")
+    yield from _figures(run, own)
+    if since:
+        yield Heading(["Against the baseline"])
+        yield from _changes(since)
+    if run.variants:
+        yield from _variants(run, summaries)
+    yield Table(["Pin", "Value"], [[Theirs(k), Theirs(v)] for k, v in run.pins.items()])
+
+
+def comparison_report(comparison: Comparison) -> Iterator[Block]:
+    yield from _changes(comparison)
+    yield _cases("Broken", [after for _, after in comparison.broken])
+    yield _cases("Fixed", [before for before, _ in comparison.fixed], "Why it had failed")
+
+
+def why(case: CaseResult) -> str:
+    return case.error or "\n".join(
+        f"{name}: {case.critiques.get(name, case.results[name])}" for name in case.failing
+    )
+
+
+def _totals(run: Run, summary: Summary) -> str:
+    cases = [case for each in run.side_by_side for case in each.cases]
+    said = [f"Passed: {_rate(summary.passed)}."]
+    if summary.unchecked:
+        said.append(f"Not counted: {counted(summary.unchecked, 'case')} that nothing checked.")
+    if cached := sum(case.cached for case in cases):
+        said.append(f"From the cache: {cached:,} of {counted(len(cases), 'output')}.")
+    if (cost := total_cost(case.cost for case in cases)) != 0:
+        said.append(f"Cost: {'unknown' if cost is None else f'${cost:,.4f}'}.")
+    return " ".join(said)
+
+
+def _cases(title: str, cases: Sequence[CaseResult], reason: str = "Why") -> Table:
+    return Table([title, reason], [[Theirs(case.id), Theirs(why(case))] for case in cases])
+
+
+def _crashes(summary: Summary, variant: str) -> Table:
+    return Table(
+        ["Crashed in", "Cases", "The first one's error"],
+        [
+            [
+                Theirs(f"{group.function} ({variant})" if variant else group.function),
+                f"{len(group.case_ids):,}",
+                Theirs(group.error),
+            ]
+            for group in summary.crashes
+        ],
+    )
+
+
+def _figures(run: Run, summary: Summary) -> Iterator[Table]:
+    yield Table(
+        ["Check", "Passed (95% interval)", "Errors", "Did not apply"],
+        [
+            [
+                Theirs(f"{name} (judge, {run.trust.get(name)})" if tally.is_judge else name),
+                _rate(tally.passed),
+                *(f"{tally.outcomes[each]:,}" for each in (Outcome.ERROR, Outcome.NOT_APPLICABLE)),
+            ]
+            for name, tally in summary.checks.items()
+        ],
+    )
+    for title, rates in ("Category", summary.categories), ("Difficulty", summary.difficulties):
+        yield Table([title, "Passed"], [[Theirs(k), _rate(rate)] for k, rate in rates.items()])
+    yield Table(["Grade", "Cases"], [[k, f"{count:,}"] for k, count in summary.grades.items()])
+    means = summary.dimensions | ({} if run.variants else summary.retrieval_in_words)
+    yield Table(
+        ["Measure", "Mean", "Cases"],
+        [[Theirs(name), str(mean), f"{mean.total:,}"] for name, mean in means.items()],
+    )
+    yield Table(
+        ["Known, but not measured", "Cases"],
+        [[Theirs(mode), f"{count:,}"] for mode, count in summary.unmeasured.items()],
+    )
+
+
+def _changes(comparison: Comparison) -> Iterator[Block]:
+    yield Line([f"Overall, {in_words(comparison.overall)}. {comparison.left_out}".strip()])
+    yield _by_check(comparison.checks)
+    yield Table(
+        ["Pin that changed", "Before", "After"],
+        [
+            [Theirs(name), *(Theirs(value) if value else "none" for value in pair)]
+            for name, pair in comparison.pins.items()
+        ],
+    )
+
+
+def _by_check(changes: dict[str, Change]) -> Table:
+    return Table(
+        ["Check", "Verdict", "Change (95% interval)"],
+        [[Theirs(name), VERDICTS[each.verdict], str(each)] for name, each in changes.items()],
+    )
+
+
+def _variants(run: Run, summaries: dict[str, Summary]) -> Iterator[Block]:
+    means = {name: s.retrieval_in_words | s.dimensions for name, s in summaries.items()}
+    measures = dict.fromkeys(measure for each in means.values() for measure in each)
+    yield Heading(["Variants"])
+    yield Table(
+        ["Measure", *map(Theirs, summaries)],
+        [
+            ["Passed", *(_rate(each.passed) for each in summaries.values())],
+            *([Theirs(m), *(str(each.get(m, "")) for each in means.values())] for m in measures),
+        ],
+    )
+    for other in run.variants:
+        change = in_words(compare(run, other).overall)
+        yield Line([Theirs(other.variant), " against ", Theirs(run.variant), f": {change}."])
+
+
+def _rate(rate: Rate) -> str:
+    return str(rate) if rate.total else "no cases"

@@ -1,0 +1,58 @@
+"""The files that a target's outputs depend on."""
+
+import glob
+import hashlib
+from collections.abc import Iterator
+from pathlib import Path
+
+from calibration.checks.command import fingerprints
+from core.errors import BadInput
+from evals.engine.suite import Target, digest
+
+_BY_PRODUCTS = {"__pycache__", ".git"}
+
+
+class Sources:
+    """Those that it declares, and any file that its command names."""
+
+    def __init__(self, target: Target, folder: Path) -> None:
+        self._folder = folder
+        self._names = set(fingerprints(target.command or [], str(folder)))
+        for pattern in target.sources:
+            if not (found := list(self._matching(pattern))):
+                raise BadInput(
+                    f'The source "{pattern}" matches no file in {folder}, so an edit could go '
+                    "unnoticed. Correct it in suite.toml, or remove it."
+                )
+            self._names.update(found)
+        self._stamps = self._stamps_now()
+        self.digest = digest({name: self._hash_of(name) for name in self._names})
+
+    def __bool__(self) -> bool:
+        return bool(self._names)
+
+    @property
+    def are_unchanged(self) -> bool:
+        """An output made after an edit must not be kept under the hash from before it."""
+        try:
+            return self._stamps_now() == self._stamps
+        except OSError:
+            return False
+
+    def _matching(self, pattern: str) -> Iterator[str]:
+        """A folder stands for all that is in it."""
+        # Unlike pathlib's, this glob takes absolute patterns, and its ** matches files too.
+        for name in glob.glob(pattern, root_dir=self._folder, recursive=True):  # noqa: PTH207
+            path = self._folder / name
+            for file in path.rglob("*") if path.is_dir() else [path]:
+                inside = Path(name, file.relative_to(path))
+                if file.is_file() and not _BY_PRODUCTS.intersection(inside.parts):
+                    yield inside.as_posix()
+
+    def _hash_of(self, name: str) -> str:
+        with (self._folder / name).open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+
+    def _stamps_now(self) -> dict[str, tuple[int, int]]:
+        found = {name: (self._folder / name).stat() for name in self._names}
+        return {name: (each.st_mtime_ns, each.st_size) for name, each in found.items()}
