@@ -71,3 +71,17 @@ class Assignment(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["round", "trace", "reader"], name="assigned_once")
         ]
+
+
+class SuggestedNote(models.Model):
+    """A model's note that no person has accepted, and that therefore counts nowhere."""
+
+    trace = models.ForeignKey(Trace, models.CASCADE, related_name="+", db_index=False)
+    model = FreeText()
+    text = FreeText()
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["trace", "model"], name="one_suggestion_per_model")
+        ]

@@ -1,12 +1,14 @@
 from django.urls import path
 
-from annotate.views import notes, reading, rounds
+from annotate.views import notes, reading, rounds, suggestions
 
 project_patterns = [
     path("read", reading.read, name="read"),
     path("read/raw/<int:trace_id>", reading.raw, name="read-raw"),
     path("read/notes", notes.notes, name="notes"),
     path("read/notes/<int:note_id>", notes.note, name="note"),
+    path("read/suggested", suggestions.suggestions, name="suggested-notes"),
+    path("read/suggested/<int:suggestion_id>", suggestions.settle, name="settle-suggestion"),
     path("read/rounds", rounds.rounds, name="rounds"),
     path("read/rounds/<int:number>", rounds.round_page, name="round"),
     path("read/rounds/<int:number>/readers", rounds.add, name="add-reader"),

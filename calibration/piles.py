@@ -13,7 +13,7 @@ from calibration.labels import Standing, standing_labels
 from calibration.models import Answer, Label, LabelRevision, Pile, PileMember, Question, Split
 from calibration.quoting import QUOTED_WORDS, QuoteSearch
 from core.errors import BadInput
-from core.models import Member, Role
+from core.models import Member, Project, Role
 from core.projects import lock
 from core.text import counted
 from traces.models import Trace
@@ -56,6 +56,14 @@ def piles_of(question: Question) -> dict[str, str]:
 
 def sealed_ids(question: Question) -> QuerySet[PileMember, str]:
     sealed = PileMember.objects.filter(question=question, pile=Pile.SEALED)
+    return sealed.values_list("external_id", flat=True)
+
+
+def sealed_anywhere(project: Project) -> QuerySet[PileMember, str]:
+    """The trace ids that any question has sealed, once each new label has its pile."""
+    for question in Question.objects.filter(project=project):
+        deal_new_labels(question)
+    sealed = PileMember.objects.filter(question__project=project, pile=Pile.SEALED)
     return sealed.values_list("external_id", flat=True)
 
 

@@ -9,7 +9,7 @@ from django.utils.text import slugify
 
 from core.errors import BadInput, Forbidden
 from core.lookup import one
-from core.models import AuditEntry, Author, Invitation, Member, Project, Role, User
+from core.models import AuditEntry, Author, Invitation, Member, Project, Role, Token, User
 
 MAX_NAME_LENGTH = 150
 
@@ -99,6 +99,7 @@ def remove_member(owner: Member, member_id: int) -> Member:
     AuditEntry.log(owner, "remove_member", f"{member.author.name}, who was a {member.role}")
     member.removed_at = timezone.now()
     _give_role(member, Role.REVIEWER)
+    Token.objects.filter(made_by=member).delete()
     return member
 
 

@@ -63,5 +63,5 @@ def acting_with(token: Token) -> Member:
 
 
 def _working() -> QuerySet[Token]:
-    tokens = Token.objects.filter(made_by__user__is_active=True)
+    tokens = Token.objects.filter(made_by__removed_at=None, made_by__user__is_active=True)
     return tokens.select_related("made_by__project", "made_by__user", "made_by__author")

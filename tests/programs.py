@@ -1,11 +1,14 @@
-"""A program with a token, and the spans that it sends."""
+"""A program with a token, the spans that it sends, and an agent."""
 
 import json
 
+import mcp
+from asgiref.sync import async_to_sync
 from django.test import Client
 
 from core.models import Role
 from core.tokens import create_token
+from firstfault.mcp import server_for
 from traces.models import SpanGroup
 from traces.staging import assemble_due_traces
 
@@ -30,6 +33,33 @@ class Program:
         response = self.client.post("/v1/traces", body, "application/json")
         assert response.status_code == status, response.text
         return response.json()
+
+
+class Agent:
+    """The SDK's own client, on a server in this process."""
+
+    def __init__(self, member):
+        self.server = server_for(member)
+
+    @async_to_sync
+    async def results(self, *calls):
+        async with mcp.Client(self.server) as client:
+            return [await client.call_tool(name, arguments) for name, arguments in calls]
+
+    @async_to_sync
+    async def tools(self):
+        async with mcp.Client(self.server) as client:
+            return {tool.name: tool for tool in (await client.list_tools()).tools}
+
+    def call(self, tool, **arguments):
+        (result,) = self.results((tool, arguments))
+        assert not result.is_error, result.content
+        return result.structured_content
+
+    def refusal(self, tool, **arguments):
+        (result,) = self.results((tool, arguments))
+        assert result.is_error
+        return result.content[0].text
 
 
 def _checked(response, status):

@@ -5,6 +5,7 @@ from django.shortcuts import render
 from annotate.forms import NoteSearchForm
 from annotate.models import Outcome
 from annotate.notes import notes_of, search_notes, visible_notes
+from annotate.suggestions import suggestions_for
 from core.lookup import one
 from core.models import Author
 from core.web import ProjectRequest, cleaned
@@ -21,6 +22,7 @@ def notes(request: ProjectRequest) -> HttpResponse:
         "authors": Author.objects.filter(pk__in=notes_of(member).values("author")).order_by("name"),
         "outcomes": [choice for choice in Outcome.choices if choice[0] != Outcome.UNDONE],
         "hidden": notes_of(member).count() - visible_notes(member).count(),
+        "suggested": suggestions_for(member).count() if member.is_lead else 0,
     }
     return render(request, "annotate/notes.html", context)
 

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Mapping, Sequence
 
+from django.core.exceptions import SuspiciousOperation
 from django.db import InterfaceError, OperationalError
 from ninja.errors import AuthenticationError, HttpError, ValidationError
 
@@ -56,6 +57,8 @@ def refusal_for(error: BaseException) -> Refusal:
             return unauthenticated()
         case HttpError():
             return Refusal(error.status_code, error.message)
+        case SuspiciousOperation():
+            return Refusal(400, str(error))
         case ValidationError():
             return invalid([(str(each["loc"][-1]), each["msg"]) for each in error.errors])
     logger.error("A program's request failed", exc_info=error)

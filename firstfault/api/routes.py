@@ -1,24 +1,34 @@
 """Every route is a lasting promise, so there are few."""
 
+from collections.abc import Callable
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
-from ninja import NinjaAPI
+from django.urls import register_converter
+from django.urls.converters import PathConverter
+from ninja import NinjaAPI, Query
 from ninja.errors import HttpError, ValidationError
 from ninja.openapi.docs import Swagger
 
+from annotate.notes import notes_of
+from calibration.results import measurements_of
+from core.jobs.control import jobs_of
 from core.models import Role
+from firstfault import records
 from firstfault.api import shapes
 from firstfault.api.access import ApiRequest, Token
 from firstfault.api.bodies import json_of
 from firstfault.api.refusals import Refusal, invalid, refusal_for
+from firstfault.records import Json, page_of
+from firstfault.report import report
+from taxonomy.counts import tally
 from traces.importers.json_files import entry_of
 from traces.importers.normalising import Normaliser
 from traces.importers.rows import BadRow, Place, ReadOptions, TraceRow
 from traces.live import receive_traces
+from traces.store import traces_of
 
 MOST_TRACES = 5000
-PROJECT = "/projects/{slug}"
 ERRORS = frozenset({400, 401, 403, 404, 409, 413, 415, 422, 429, 503})
 
 api = NinjaAPI(
@@ -43,13 +53,73 @@ for _kind in (Exception, HttpError, ValidationError):
     api.add_exception_handler(_kind, _refuse)
 
 
-@api.post(f"{PROJECT}/traces", response={200: shapes.Received, ERRORS: shapes.Error})
-def post_traces(request: ApiRequest, slug: str) -> Any:
+def _route(method: str, path: str, shape: type, status: int = 200, body: Json | None = None) -> Any:
+    def add(view: Callable[..., Json]) -> Any:
+        return api.api_operation(
+            [method],
+            f"/projects/{{slug}}/{path}",
+            response={status: shape, ERRORS: shapes.Error},
+            operation_id=view.__name__,
+            tags=[path.partition("/")[0]],
+            openapi_extra=body,
+        )(view)
+
+    return add
+
+
+class AnyText(PathConverter):
+    regex = r"[\s\S]+"  # an id may hold slashes, and even line breaks
+
+
+register_converter(AnyText, "anytext")
+
+
+@_route("POST", "traces", shapes.Received, body=shapes.TRACES)
+def post_traces(request: ApiRequest, slug: str) -> Json:
     """Store one trace or a list, all or none. Monitors score them afterwards."""
     request.auth.require(Role.LEAD)
     rows = _traces_in(json_of(request))
-    report = receive_traces(request.auth, rows)
-    return report.as_json() | {"ids": [row.record.id for row in rows]}
+    return receive_traces(request.auth, rows).as_json() | {"ids": [row.record.id for row in rows]}
+
+
+@_route("GET", "traces/{anytext:trace_id}", shapes.Trace)
+def get_trace(request: ApiRequest, slug: str, trace_id: str) -> Json:
+    """The latest revision of a trace, with what the monitors made of it."""
+    member = request.auth
+    return records.trace_json(member, records.trace_named(member, traces_of(member), trace_id))
+
+
+@_route("GET", "evals/latest", shapes.Report)
+def get_report(request: ApiRequest, slug: str) -> Json:
+    """Where the project stands: the latest run, failure modes and the worst live answers."""
+    return report(request.auth)
+
+
+@_route("GET", "notes", shapes.Notes)
+def list_notes(request: ApiRequest, slug: str, paging: Query[shapes.Paging]) -> Json:
+    """The newest first. A reviewer's token gets its maker's own."""
+    notes, following = page_of(notes_of(request.auth), paging.before, paging.limit)
+    return {"notes": records.notes_json(request.auth, notes), "next": following}
+
+
+@_route("GET", "modes", shapes.Modes)
+def list_modes(request: ApiRequest, slug: str) -> Json:
+    """Every failure mode, with its rate among the traces that were read."""
+    return tally(request.auth).as_json()
+
+
+@_route("GET", "measurements", shapes.Measurements)
+def list_measurements(request: ApiRequest, slug: str, paging: Query[shapes.Paging]) -> Json:
+    """Each run of a judge against a pile's labels, the newest first, as totals."""
+    runs, following = page_of(measurements_of(request.auth), paging.before, paging.limit)
+    return {"measurements": [records.measurement_json(run) for run in runs], "next": following}
+
+
+@_route("GET", "jobs", shapes.Jobs)
+def list_jobs(request: ApiRequest, slug: str, paging: Query[shapes.Paging]) -> Json:
+    """Long work, the newest first."""
+    jobs, following = page_of(jobs_of(request.auth), paging.before, paging.limit)
+    return {"jobs": [records.job_json(job) for job in jobs], "next": following}
 
 
 def _traces_in(body: Any) -> list[TraceRow]:

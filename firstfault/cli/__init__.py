@@ -91,6 +91,7 @@ for command in (
     production.monitor,
     transfer.export,
     programs.token,
+    programs.mcp,
     server.login,
     server.worker,
 ):

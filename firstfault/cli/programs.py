@@ -58,3 +58,13 @@ def revoke(number: int, project: str | None) -> None:
     from core.tokens import revoke_token
 
     say(f"“{revoke_token(owner, number).name}” no longer works.")
+
+
+@click.command()
+@project_option
+def mcp(project: str | None) -> None:
+    """Serve a project to a coding agent, by MCP on standard input and output."""
+    lead = acting_in(project)
+    from firstfault.mcp import server_for
+
+    server_for(lead).run("stdio")

@@ -1,7 +1,7 @@
 import re
 
 from core.models import AuditEntry, Role, Token
-from core.projects import change_role
+from core.projects import add_member, change_role, remove_member
 from core.tokens import acting_with
 from tests.programs import Program
 from tests.team import draft, join, signed_in
@@ -37,6 +37,16 @@ def test_a_token_does_no_more_than_its_maker_may_today(owner):
     program.post("traces", draft(1), status=403)
     change_role(owner, maker.pk, Role.LEAD)
     program.post("traces", draft(1))
+
+
+def test_a_token_dies_with_its_makers_membership_and_stays_dead(owner):
+    maker = join(owner, Role.OWNER, "Maker")
+    program = Program(maker)
+
+    remove_member(owner, maker.pk)
+    program.post("traces", draft(1), status=401)
+    add_member(owner.project, maker.user, Role.OWNER)
+    program.post("traces", draft(1), status=401)
 
 
 def test_no_token_speaks_for_the_installation(owner):

@@ -1,0 +1,44 @@
+"""Notes that an agent suggests. One that a lead accepts becomes a note, still by that model."""
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from annotate.models import Note, Outcome, SuggestedNote
+from annotate.notes import checked_text, traces_to_read
+from core.errors import BadInput
+from core.lookup import one
+from core.models import Member, Role
+from core.projects import author_named, clean_name, lock
+from traces.models import Trace
+
+
+@transaction.atomic
+def suggest_note(lead: Member, trace: Trace, text: str, model: str) -> None:
+    """Replaces that model's waiting suggestion under a new id, so none is accepted unread."""
+    lead.require(Role.LEAD)
+    model, text = clean_name(model, "model"), checked_text(text)
+    if not text:
+        raise BadInput("Say in the note what went wrong first.")
+    lock(lead.project)
+    SuggestedNote.objects.filter(trace=trace, model=model).delete()
+    SuggestedNote.objects.create(trace=trace, model=model, text=text)
+
+
+def suggestions_for(lead: Member) -> QuerySet[SuggestedNote]:
+    """Not on traces that they have yet to read, where a suggestion would steer them."""
+    lead.require(Role.LEAD)
+    waiting = SuggestedNote.objects.filter(trace__project=lead.project)
+    return waiting.exclude(trace__in=traces_to_read(lead)).select_related("trace").order_by("pk")
+
+
+@transaction.atomic
+def settle_suggestion(lead: Member, suggestion_id: int, *, accept: bool) -> None:
+    lock(lead.project)
+    suggested = one(suggestions_for(lead), "such suggestion any more", pk=suggestion_id)
+    if accept:
+        author = author_named(lead.project, suggested.model, is_model=True)
+        notes = Note.objects.select_for_update()
+        note, _ = notes.get_or_create(project=lead.project, trace=suggested.trace, author=author)
+        values = {"outcome": Outcome.FAULT, "text": suggested.text, "pin": {}}
+        note.edit(lead, values, based_on=note.revision)
+    suggested.delete()
