@@ -13,13 +13,13 @@ from django.utils import timezone
 
 from core.errors import NotFound
 from core.lookup import one
-from core.models import Invitation, Member, Role, SignInLink, User
+from core.models import AuditEntry, Invitation, Member, PasswordLink, Role, SignInLink, User
 from core.projects import add_member, free_name, memberships_of
 
 SIGN_IN_LINK_LIFE = timedelta(days=1)
 INVITATION_LIFE = timedelta(days=7)
 
-Link = TypeVar("Link", SignInLink, Invitation)
+Link = TypeVar("Link", SignInLink, Invitation, PasswordLink)
 
 
 def local_owner() -> User:
@@ -34,9 +34,12 @@ def local_owner() -> User:
 @transaction.atomic
 def save_account(user: User) -> None:
     """Save an edited account. Its past work is shown under its new name."""
-    renamed = User.objects.get(pk=user.pk).display_name != user.display_name
+    before = User.objects.get(pk=user.pk)
     user.save()
-    if renamed:
+    if before.password != user.password:  # a link may be lying in a log or a chat
+        SignInLink.objects.filter(user=user).delete()
+        PasswordLink.objects.filter(member__user=user).delete()
+    if before.display_name != user.display_name:
         for member in memberships_of(user):
             member.author.name = free_name(member.project, user.display_name)
             member.author.save(update_fields=["name"])
@@ -50,9 +53,9 @@ def new_sign_in_path(user: User) -> str:
 
 
 def redeem_sign_in_link(token: str) -> User:
-    links = _open(SignInLink).filter(token_hash=hashed(token), user__is_active=True)
+    links = open_links(SignInLink).filter(token_hash=hashed(token), user__is_active=True)
     link = links.first()
-    if link is None or not _open(SignInLink).filter(pk=link.pk).update(used_at=timezone.now()):
+    if link is None or not open_links(SignInLink).filter(pk=link.pk).update(used_at=timezone.now()):
         raise NotFound(
             "This sign-in link has been used or has expired. Run `firstfault login` for a new one."
         )
@@ -69,12 +72,13 @@ def new_invitation_path(owner: Member, role: Role) -> str:
         token_hash=hashed(token),
         expires_at=timezone.now() + INVITATION_LIFE,
     )
+    AuditEntry.log(owner, "invite", f"for the role of {role}")
     return reverse("invitation", args=[token])
 
 
 def open_invitations(owner: Member) -> QuerySet[Invitation]:
     owner.require(Role.OWNER)
-    return _open(Invitation).filter(project=owner.project).order_by("pk")
+    return open_links(Invitation).filter(project=owner.project).order_by("pk")
 
 
 def withdraw_invitation(owner: Member, invitation_id: int) -> None:
@@ -82,7 +86,7 @@ def withdraw_invitation(owner: Member, invitation_id: int) -> None:
 
 
 def invitation_for(token: str) -> Invitation:
-    invitation = _open(Invitation).filter(token_hash=hashed(token)).first()
+    invitation = open_links(Invitation).filter(token_hash=hashed(token)).first()
     if invitation is None:
         raise NotFound("This invitation has been used or has expired. Ask for a new link.")
     return invitation
@@ -94,13 +98,17 @@ def accept_invitation(token: str, user: User) -> Member:
     invitation = invitation_for(token)
     if user.pk and (member := memberships_of(user).filter(project=invitation.project).first()):
         return member  # an owner trying their own link must not use it up
-    if not _open(Invitation).filter(pk=invitation.pk).update(used_at=timezone.now()):
+    if not open_links(Invitation).filter(pk=invitation.pk).update(used_at=timezone.now()):
         raise NotFound("Somebody has just used this invitation. Ask for a new link.")
     user.save()
-    return add_member(invitation.project, user, Role(invitation.role))
+    member = add_member(invitation.project, user, Role(invitation.role))
+    AuditEntry.log(
+        member, "join", f"as {member.role}, invited by {invitation.invited_by.author.name}"
+    )
+    return member
 
 
-def _open(kind: type[Link]) -> QuerySet[Link]:
+def open_links(kind: type[Link]) -> QuerySet[Link]:
     return kind.objects.filter(used_at=None, expires_at__gt=timezone.now())
 
 

@@ -7,9 +7,10 @@ from django.contrib.auth.forms import AuthenticationForm
 from django.contrib.auth.password_validation import validate_password
 from django.core.validators import RegexValidator
 
-from core.errors import BadInput
+from core.errors import BadInput, TryAgainLater
 from core.llm.messages import ModelName
 from core.models import Role, User
+from core.passwords import count_attempt, forget_attempts
 from core.text import storable
 
 
@@ -38,6 +39,11 @@ class ModelField(forms.CharField):
 
 
 class SignInForm(AuthenticationForm):
+    THROTTLED = "throttled"
+    error_messages = AuthenticationForm.error_messages | {
+        "invalid_login": "The email address or the password is wrong."
+    }
+
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, label_suffix="", **kwargs)
         self.fields["username"].label = "Email"
@@ -47,15 +53,34 @@ class SignInForm(AuthenticationForm):
         known = User.objects.filter(username__iexact=typed).first()
         return known.username if known else typed
 
+    def clean(self) -> dict[str, Any]:
+        username = self.cleaned_data.get("username", "")
+        try:
+            count_attempt(username)
+        except TryAgainLater as error:
+            raise forms.ValidationError(str(error), code=self.THROTTLED) from None
+        values = super().clean()
+        if self.user_cache:
+            forget_attempts(username)
+        return values
+
+
+class NewPasswordField(forms.CharField):
+    widget = forms.PasswordInput({"autocomplete": "new-password"})
+    default_validators = [validate_password]
+
+    def __init__(self) -> None:
+        super().__init__(strip=False, help_text="At least 10 characters.")
+
+
+class PasswordForm(Form):
+    password = NewPasswordField()
+
 
 class AccountForm(Form):
     name = forms.CharField(label="Your name", max_length=100, help_text="Shown beside your notes.")
     email = forms.EmailField(max_length=150, help_text="You sign in with it. No mail is sent.")
-    password = forms.CharField(
-        strip=False,
-        widget=forms.PasswordInput({"autocomplete": "new-password"}),
-        help_text="At least 10 characters.",
-    )
+    password = NewPasswordField()
 
     def __init__(self, user: User, data: Any = None) -> None:
         super().__init__(data, initial={"name": user.name, "email": user.email})
@@ -69,12 +94,6 @@ class AccountForm(Form):
         if User.objects.filter(username__iexact=email).exclude(pk=self.user.pk).exists():
             raise forms.ValidationError("An account with this address exists. Sign in to it.")
         return email
-
-    def clean_password(self) -> str:
-        password: str = self.cleaned_data["password"]
-        if password:
-            validate_password(password)
-        return password
 
     def edited_user(self) -> User:
         self.user.name = self.cleaned_data["name"]

@@ -1,18 +1,14 @@
-from django.contrib.auth.views import LoginView, LogoutView
+from django.contrib.auth.views import LogoutView
 from django.urls import path
 
-from core.forms import SignInForm
 from core.views import accounts, alerts, jobs, providers, team
 
 urlpatterns = [
-    path(
-        "sign-in",
-        LoginView.as_view(form_class=SignInForm, template_name="core/sign_in.html"),
-        name="sign-in",
-    ),
+    path("sign-in", accounts.SignIn.as_view(), name="sign-in"),
     path("sign-in/<str:token>", accounts.sign_in_link, name="sign-in-link"),
     path("sign-out", LogoutView.as_view(), name="sign-out"),
     path("join/<str:token>", accounts.invitation, name="invitation"),
+    path("password/<str:token>", accounts.password_link, name="password-link"),
     path("account", accounts.account, name="account"),
     path("settings", providers.model_settings, name="settings"),
     path("settings/limits", providers.save_limits, name="save-limits"),
@@ -22,6 +18,8 @@ urlpatterns = [
 
 project_patterns = [
     path("team", team.team, name="team"),
+    path("team/<int:member_id>", team.member_page, name="member"),
+    path("team/<int:member_id>/remove", team.remove_member, name="remove-member"),
     path("team/<int:member_id>/role", team.change_role, name="change-role"),
     path("team/invitations/<int:invitation_id>", team.withdraw_invitation, name="withdraw"),
     path("alerts", alerts.alert_list, name="alerts"),

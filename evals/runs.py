@@ -130,7 +130,7 @@ def receive_run(lead: Member, record: Any) -> EvalRun:
     for each in sent.side_by_side:
         side = run.sides.create(name=each.variant)
         StoredResult.objects.bulk_create(_rows(side, enumerate(each.cases)))
-        _total(side, each)
+        store_totals(side, each)
     _close(run)
     return run
 
@@ -159,7 +159,7 @@ def _finish(job: Job) -> dict[str, Any]:
         record = new_run(run.version.frame, target, cast(Tier, run.tier), results)
         record.id, record.created_at = run.key, run.created_at
         record.pins |= Run.model_validate_json(side.head).pins | {"suite": run.suite}
-        _total(side, record)
+        store_totals(side, record)
         costs.append(record.cost)
     # The calls include those of a step that was stopped halfway; the results, a target's own cost.
     paid = total_cost(
@@ -186,7 +186,7 @@ def _head(record: Run) -> str:
     return record.model_copy(update={"cases": [], "variants": []}).model_dump_json()
 
 
-def _total(side: VariantRun, record: Run) -> None:
+def store_totals(side: VariantRun, record: Run) -> None:
     summary = summarise(record.cases)
     side.head = _head(record)
     side.passed_hits, side.passed_total = summary.passed.hits, summary.passed.total

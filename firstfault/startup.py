@@ -2,7 +2,10 @@
 
 import gc
 import os
+import sys
 from functools import cache
+
+from core.errors import BadInput
 
 
 @cache
@@ -25,15 +28,33 @@ def load_django() -> None:
 
 def _migrate() -> None:
     from django.conf import settings
-    from django.core.management import call_command
     from django.db import connection
-    from django.db.migrations.executor import MigrationExecutor
     from filelock import FileLock
 
     from core.accounts import local_owner
+    from firstfault.schema import applied_migrations, known_migrations
 
     with FileLock(settings.HOME / "migrate.lock"):  # two first commands may start at once
-        executor = MigrationExecutor(connection)
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            call_command("migrate", verbosity=0, interactive=False)
+        applied, known = set(applied_migrations(connection)), known_migrations()
+        if applied - known:
+            raise BadInput(
+                "The data was last opened by a newer Firstfault, and this one could damage it. "
+                "Upgrade this one, or restore an earlier backup into an empty FIRSTFAULT_HOME."
+            )
+        if applied != known:
+            _upgrade(applied)
         local_owner()
+
+
+def _upgrade(applied: set[tuple[str, str]]) -> None:
+    from django.core.management import call_command
+    from django.db import connection
+
+    from core.models import Project
+    from firstfault.backup.writing import save_backup_before
+
+    has_tables = any(app == "core" for app, _ in applied)
+    if connection.vendor == "sqlite" and has_tables and Project.objects.exists():
+        copy = save_backup_before("upgrade")
+        print(f"Upgrading the data. It is backed up in {copy}.", file=sys.stderr)
+    call_command("migrate", verbosity=0, interactive=False)

@@ -5,7 +5,16 @@ from calibration import urls as calibration
 from core import urls as core
 from evals import urls as evals
 from firstfault.api import urls as api
-from firstfault.views import projects, samples, sources, tokens, traces, transfer, uploads
+from firstfault.views import (
+    oversight,
+    projects,
+    samples,
+    sources,
+    tokens,
+    traces,
+    transfer,
+    uploads,
+)
 from production import urls as production
 from taxonomy import urls as taxonomy
 
@@ -13,6 +22,7 @@ project_patterns = [
     path("", projects.home, name="home"),
     path("traces", traces.trace_list, name="traces"),
     path("traces/<int:trace_id>", traces.trace, name="trace"),
+    path("traces/<int:trace_id>/erase", oversight.erase_trace, name="erase-trace"),
     path("traces/crashes", traces.crashes, name="crashes"),
     path("samples", samples.samples, name="samples"),
     path("samples/new", samples.new_sample, name="new-sample"),
@@ -30,6 +40,8 @@ project_patterns = [
     path("export/<slug:what>.<slug:format>", transfer.download, name="download"),
     path("tokens", tokens.tokens, name="tokens"),
     path("tokens/<int:token_id>/revoke", tokens.revoke, name="revoke-token"),
+    path("audit", oversight.audit, name="audit"),
+    path("erase", oversight.erase_project, name="erase-project"),
     *annotate.project_patterns,
     *taxonomy.project_patterns,
     *calibration.project_patterns,

@@ -1,15 +1,29 @@
 from django.contrib import messages
 from django.contrib.auth import login, update_session_auth_hash
 from django.contrib.auth.decorators import login_not_required
+from django.contrib.auth.forms import AuthenticationForm
+from django.contrib.auth.views import LoginView
+from django.core.exceptions import NON_FIELD_ERRORS
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_GET
 
-from core import accounts
+from core import accounts, passwords
 from core.errors import NotFound
-from core.forms import AccountForm
+from core.forms import AccountForm, PasswordForm, SignInForm
 from core.models import User
 from core.web import UserRequest
+
+
+class SignIn(LoginView):
+    form_class = SignInForm
+    template_name = "core/sign_in.html"
+
+    def form_invalid(self, form: AuthenticationForm) -> HttpResponse:
+        response = super().form_invalid(form)
+        if form.has_error(NON_FIELD_ERRORS, SignInForm.THROTTLED):
+            response.status_code = 429
+        return response
 
 
 @login_not_required
@@ -33,6 +47,15 @@ def invitation(request: HttpRequest, token: str) -> HttpResponse:
         login(request, member.user)
         return redirect("home", member.project.slug)
     return render(request, "core/invitation.html", {"invitation": invitation, "form": form})
+
+
+@login_not_required
+def password_link(request: HttpRequest, token: str) -> HttpResponse:
+    link, form = passwords.password_link_for(token), PasswordForm(request.POST or None)
+    if form.is_valid():
+        login(request, passwords.set_password(token, form.cleaned_data["password"]))
+        return redirect("start")
+    return render(request, "core/password.html", {"link": link, "form": form})
 
 
 def account(request: UserRequest) -> HttpResponse:

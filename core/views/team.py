@@ -1,10 +1,11 @@
 from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from core import accounts, projects
+from core import accounts, passwords, projects
 from core.forms import RoleForm
+from core.lookup import one
 from core.models import Role
 from core.web import ProjectRequest, cleaned, go, link_to_share
 
@@ -21,6 +22,32 @@ def team(request: ProjectRequest) -> HttpResponse:
         "link": link,
     }
     return render(request, "core/team.html", context)
+
+
+def member_page(request: ProjectRequest, member_id: int) -> HttpResponse:
+    owner, link = request.member, None
+    owner.require(Role.OWNER)
+    member = one(projects.members_of(owner), "such member", pk=member_id)
+    if request.method == "POST":
+        link = link_to_share(request, passwords.new_password_path(owner, member))
+    context = {
+        "member": member,
+        "roles": Role,
+        "may_reset": passwords.may_reset(owner, member),
+        "link": link,
+    }
+    return render(request, "core/member.html", context)
+
+
+@require_POST
+def remove_member(request: ProjectRequest, member_id: int) -> HttpResponse:
+    member = projects.remove_member(request.member, member_id)
+    messages.success(
+        request,
+        f"{member.author.name} is removed, and their work is kept. "
+        "What they had left to read can be handed over on the round's page.",
+    )
+    return redirect("projects") if member == request.member else go(request, "team")
 
 
 @require_POST

@@ -10,6 +10,8 @@ import click
 
 from core.errors import BadInput, FirstfaultError
 from firstfault.cli import (
+    backups,
+    erasing,
     evals,
     judges,
     modes,
@@ -92,6 +94,9 @@ for command in (
     transfer.export,
     programs.token,
     programs.mcp,
+    backups.backup,
+    backups.restore,
+    erasing.erase,
     server.login,
     server.worker,
 ):

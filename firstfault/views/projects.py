@@ -11,6 +11,7 @@ from core.jobs.control import jobs_of
 from core.models import Job
 from core.projects import create_project, memberships_of
 from core.web import ProjectRequest, UserRequest, cleaned
+from firstfault.audit import erased_projects
 from firstfault.demo import load_demo
 from firstfault.overview import next_step
 from taxonomy.counts import tally
@@ -46,6 +47,7 @@ def projects(request: UserRequest) -> HttpResponse:
     context = {
         "memberships": memberships,
         "has_demo": any(member.project.is_demo for member in memberships),
+        "erased": erased_projects(request.user) if request.user.is_superuser else [],
         "form": ProjectForm(),
     }
     return render(request, "firstfault/projects.html", context)

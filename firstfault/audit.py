@@ -1,0 +1,68 @@
+"""A project's log: who saw what was sealed, who erased what, and who was given which rights."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.db.models import QuerySet
+
+from calibration.models import Retirement, Reveal
+from core.models import AuditEntry, ErasedProject, Member, Role, User
+from core.projects import require_installation_owner
+from core.text import counted
+
+# An action that is not named here is shown as it is stored.
+WORDS = {
+    "add_reader": "Added a reader",
+    "change_role": "Changed a role",
+    "create_token": "Made a token",
+    "erase_trace": "Erased a trace",
+    "export_sealed_labels": "Exported sealed labels",
+    "invite": "Made an invitation link",
+    "join": "Joined",
+    "password_link": "Made a password link",
+    "reassign": "Handed over traces",
+    "remove_member": "Removed a member",
+    "remove_source": "Removed a source",
+    "remove_webhook": "Removed the webhook",
+    "reopen": "Reopened a disagreement",
+    "restore": "Restored a backup",
+    "revoke_token": "Revoked a token",
+    "save_source": "Saved a source",
+    "save_webhook": "Saved the webhook",
+    "settle": "Settled a disagreement",
+    "undo_import": "Undid an import",
+}
+
+
+@dataclass(frozen=True)
+class Event:
+    at: datetime
+    by: str
+    what: str
+    detail: str
+
+
+def audit_log(lead: Member) -> list[Event]:
+    """Newest first."""
+    lead.require(Role.LEAD)
+    entries = AuditEntry.objects.filter(project=lead.project)
+    events = [
+        Event(at, by, WORDS.get(action, action.replace("_", " ").capitalize()), detail)
+        for at, by, action, detail in entries.values_list(
+            "created_at", "by__author__name", "action", "detail"
+        )
+    ]
+    reveals = Reveal.objects.filter(by__project=lead.project)
+    for each in reveals.select_related("by__author", "measurement__version__evaluator"):
+        what, judge = "Revealed a sealed run", str(each.measurement.version)
+        events.append(Event(each.created_at, each.by.author.name, what, judge))
+    for retired in Retirement.objects.filter(by__project=lead.project):
+        what = "Retired a sealed pile"
+        pile = f"{retired.question.name}, {counted(retired.size, 'trace')}"
+        events.append(Event(retired.created_at, retired.by.author.name, what, pile))
+    return sorted(events, key=lambda event: event.at, reverse=True)
+
+
+def erased_projects(owner: User) -> QuerySet[ErasedProject]:
+    require_installation_owner(owner)
+    return ErasedProject.objects.order_by("-pk")

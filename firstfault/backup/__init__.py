@@ -1,0 +1,1 @@
+"""Backups that either database writes and either reads; see docs/backup.md."""

@@ -1,0 +1,92 @@
+"""Where rows are named by id outside a foreign key. A restore gives all rows new ids.
+
+Each entry maps a path within the value, where `*` is every item, to the table that it names.
+A test fails for a JSON column or a kind of job that is missing here.
+"""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+Paths = Mapping[str, str]
+TRACE, NOTE, MODE = "traces.trace", "annotate.note", "taxonomy.mode"
+VERSION = "calibration.evaluatorversion"
+PAGE = "page"  # in place of a table: the path of one of the project's pages
+
+IN_COLUMNS: Mapping[str, Mapping[str, Paths]] = {
+    "core.alert": {"path": {"": PAGE}},
+    "production.unseen": {"first": {"": TRACE}, "last": {"": TRACE}},
+    "taxonomy.change": {
+        "modes": {"*.0": MODE},
+        "placements": {"*.0": NOTE, "*.1.0": MODE, "*.2.0": MODE},
+    },
+    "taxonomy.proposedgroup": {"note_ids": {"*": NOTE}},
+}
+
+# By the job's kind, then by the column of the job or of its steps.
+IN_JOBS: Mapping[str, Mapping[str, Paths]] = {
+    "calibrate": {
+        "params": {
+            "version": VERSION,
+            "labels.*": "calibration.labelrevision",
+            "measurement.wording_id": "calibration.wording",
+        },
+        "payload": {"*": TRACE},
+        "result": {"measurement": "calibration.measurement"},
+    },
+    "eval_run": {
+        "params": {"run": "evals.evalrun"},
+        "payload": {"0": "evals.variantrun", "1.*.1": "evals.storedcase"},
+        "result": {"run": "evals.evalrun"},
+    },
+    "fetch_source": {},
+    "group_notes": {
+        "params": {"group": "taxonomy.proposedgroup"},
+        "payload": {"0.*": NOTE},
+        "result": {"*.note_ids.*": NOTE},
+    },
+    "import_upload": {},
+    "index_traces": {},
+    "monitor": {"params": {"monitor": "production.monitor"}, "payload": {"": TRACE}},
+    "score": {"params": {"version": VERSION}, "payload": {"*": TRACE}},
+    "send_alert": {},
+    "suggest-prompt": {"params": {"version": VERSION}},
+    "try-judge": {
+        "params": {"question": "calibration.question", "trace": TRACE},
+        "result": {"call_id": "core.modelcall", "finding.call_id": "core.modelcall"},
+    },
+    "watch": {},
+    "write_back": {},
+}
+IN_EVERY_JOB: Mapping[str, Paths] = {"result": {"url": PAGE}}
+
+WITHOUT_IDS = {
+    "annotate.note.pin",
+    "annotate.noterevision.pin",
+    "calibration.evaluatorversion.config",
+    "calibration.measurement.left_out",
+    "calibration.question.sliced_by",
+    "calibration.verdict.parts",
+    "calibration.wording.hidden",
+    "evals.variant.config",
+    "evals.variantrun.checks",
+    "firstfault.rememberedmapping.mapping",
+    "firstfault.source.options",
+    "traces.import.indexed_through",  # a restore starts it again
+    "traces.trace.metadata",
+}
+
+
+def replaced(value: Any, path: str, new: Callable[[Any], Any]) -> Any:
+    """`value`, with `new` applied to whatever is at the path."""
+    if value is None:
+        return None
+    if not path:
+        return new(value)
+    step, _, rest = path.partition(".")
+
+    def item(key: object, inner: Any) -> Any:
+        return replaced(inner, rest, new) if step in ("*", str(key)) else inner
+
+    if isinstance(value, dict):
+        return {key: item(key, inner) for key, inner in value.items()}
+    return [item(*each) for each in enumerate(value)] if isinstance(value, list) else value

@@ -1,0 +1,122 @@
+"""Add a backup's projects to this installation: all of them, or nothing."""
+
+import uuid
+from dataclasses import dataclass
+from pathlib import Path
+
+from django.apps import apps
+from django.db import IntegrityError, connection, transaction
+from django.db.models import Q
+from django.utils import timezone
+
+from core.accounts import local_owner
+from core.errors import BadInput, Conflict
+from core.models import Alert, AuditEntry, Job, Member, Project, Role, Step, User
+from core.projects import add_member, clean_name, free_slug
+from firstfault.backup.file import Backup, Listed
+from firstfault.backup.loading import Row, load_rows
+from firstfault.backup.people import accounts_for
+from firstfault.backup.renumbering import Renumbering, reserve_ids
+from firstfault.backup.upgrading import up_to_date
+from firstfault.backup.writing import save_backup_before
+from firstfault.erasing.projects import delete_project
+from firstfault.schema import Table, secret_holders
+from traces.models import Import
+
+INTERRUPTED = "It was running when the backup was made. Finished work is kept."
+
+
+@dataclass(frozen=True)
+class Restored:
+    owners: list[Member]  # the installation's owner, in each project
+    known_accounts: list[User]  # that were here already, and are now members too
+    new_accounts: list[User]
+    replaced_copy: Path | None
+
+
+def restore(
+    backup: Backup, *, only: str | None = None, name: str | None = None, replace: bool = False
+) -> Restored:
+    """`only` picks one project, and `name` renames it. The search index is left to be filled."""
+    arriving = _chosen(backup, only, name)
+    in_the_way = _in_the_way(arriving, replace=replace)
+    with up_to_date(backup) as current:
+        copy = save_backup_before("restore", [p.pk for p in in_the_way]) if in_the_way else None
+        shifts = reserve_ids(current.header)
+        try:
+            with transaction.atomic():
+                for project in in_the_way:
+                    delete_project(project)
+                here = set(User.objects.all())
+                users = accounts_for(current.header.accounts)
+                old_slugs = {each.id: each.slug for each in backup.header.projects}
+                slugs = {old_slugs[each.id]: each.slug for each in arriving}
+                owners = _load(current, arriving, Renumbering(shifts, users, slugs))
+                added = User.objects.filter(pk__in=[u.pk for u in set(users.values()) - here])
+                added.filter(memberships=None).delete()  # of the projects that were not picked
+        except IntegrityError as error:  # references are checked as the transaction ends
+            raise backup.damaged(str(error).partition("\n")[0]) from None
+    joined = Member.objects.filter(project__in=[owner.project for owner in owners])
+    people = User.objects.filter(pk__in=joined.values("user"), is_superuser=False).order_by("pk")
+    return Restored(
+        owners, [u for u in people if u in here], [u for u in people if u not in here], copy
+    )
+
+
+def _chosen(backup: Backup, only: str | None, name: str | None) -> list[Listed]:
+    listed = backup.header.projects
+    slugs = ", ".join(each.slug for each in listed)
+    chosen = [each for each in listed if only in (None, each.slug)]
+    chosen = chosen or [each for each in listed if each.name == only]
+    if not chosen:
+        absent = f'no project "{only}", only: {slugs}' if listed else "no projects"
+        raise BadInput(f"{backup.name} holds {absent}.")
+    if name is None:
+        return chosen
+    if len(chosen) > 1:
+        raise BadInput(f"--as renames one project. Pick it with -p: {slugs}.")
+    name = clean_name(name, "project")
+    namesake = Project.objects.filter(Q(name=name) | Q(slug=name)).first()
+    return [Listed(chosen[0].id, namesake.slug if namesake else free_slug(name), name)]
+
+
+def _in_the_way(arriving: list[Listed], *, replace: bool) -> list[Project]:
+    same = Q(slug__in=[p.slug for p in arriving]) | Q(name__in=[p.name for p in arriving])
+    projects = list(Project.objects.filter(same).order_by("pk"))
+    if projects and not replace:
+        raise Conflict(
+            f"Already here: {', '.join(p.slug for p in projects)}. Nothing was restored.\n"
+            "Pick one project with -p, give it another name with --as, or add --replace to put "
+            "the backup in the place of what is here."
+        )
+    return projects
+
+
+def _load(backup: Backup, arriving: list[Listed], renumbering: Renumbering) -> list[Member]:
+    by_id = {each.id: each for each in arriving}
+
+    def adjust(table: Table, rows: list[Row]) -> None:
+        for row in rows if table is Project else ():
+            row.update(slug=by_id[row["id"]].slug, name=by_id[row["id"]].name)
+        renumbering.apply(table, rows)
+
+    load_rows(backup, by_id, apps, connection, adjust)
+    projects = (Project.objects.get(slug=each.slug) for each in arriving)
+    owners = [_settle(project, renumbering.moves_any) for project in projects]
+    for owner in owners:
+        AuditEntry.log(owner, "restore", f"made {backup.header.made_at:%Y-%m-%d %H:%M} UTC")
+    return owners
+
+
+def _settle(project: Project, is_renumbered: bool) -> Member:
+    """Undo what held only where and when the backup was made."""
+    running = Job.objects.filter(project=project, state=Job.State.RUNNING)
+    running.update(state=Job.State.FAILED, message=INTERRUPTED, finished_at=timezone.now())
+    Step.objects.filter(job__project=project, is_done=False).update(leased_until=None)
+    Import.objects.filter(project=project).exclude(published_at=None).update(indexed_through=0)
+    for row in secret_holders(project):  # a copy must not share the original's secret
+        row.key = uuid.uuid4()
+        row.save(update_fields=["key"])
+    if is_renumbered:  # their keys hold old ids, so nothing would ever clear them
+        Alert.objects.filter(project=project, cleared_at=None).update(cleared_at=timezone.now())
+    return add_member(project, local_owner(), Role.OWNER)

@@ -1,0 +1,143 @@
+"""Erase traces: every revision, all that points to one, and the copies that were made of it."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from django.db import models, transaction
+from django.db.models import QuerySet
+
+from core.errors import BadInput, NotFound
+from core.models import AuditEntry, Member, ModelCall, Project, Role
+from core.projects import lock
+from core.text import counted, storable
+from firstfault.erasing import copies, totals
+from firstfault.erasing.cases import Cases
+from firstfault.erasing.for_good import purge, require_idle
+from firstfault.erasing.mentions import mentioning
+from firstfault.schema import Table, keys_to, project_tables, rows_of
+from traces.models import Trace
+from traces.store import batches, named
+
+MOST_AT_ONCE = 500
+
+# The tables that people know by name.
+NOUNS = {
+    "traces.trace": "trace revision",
+    "traces.tracebody": "other trace",
+    "annotate.note": "note",
+    "calibration.label": "label",
+    "calibration.verdict": "verdict",
+    "calibration.evaluatorversion": "judge's version",
+    "evals.storedcase": "case revision",
+    "evals.storedresult": "eval result",
+    "core.modelcall": "cached model call",
+    "taxonomy.mode": "failure mode",
+}
+
+
+@dataclass(frozen=True)
+class Erased:
+    removed: list[str]  # such as "2 notes"
+    caveats: list[str]
+
+    def __str__(self) -> str:
+        return "\n".join([f"Erased {', '.join(self.removed)}.", *self.caveats])
+
+
+def would_remove(owner: Member, trace_ids: Sequence[str]) -> list[str]:
+    """Cached model calls are not counted, since finding them means reading them all."""
+    tops = [_revisions(owner, trace_ids), *Cases(owner.project, trace_ids).parts()]
+    found = {
+        (rows.model._meta.label_lower, pk)
+        for top in tops
+        for rows in _with_dependents(top)
+        for pk in rows.values_list("pk", flat=True)
+    }
+    return _in_words(Counter(label for label, _ in found))
+
+
+def erase_traces(owner: Member, trace_ids: Sequence[str]) -> Erased:
+    """Takes imported ids. They stay in the audit log, and nothing else of the traces does."""
+    project = owner.project
+    with transaction.atomic():
+        lock(project)
+        revisions = _revisions(owner, trace_ids)
+        require_idle(project)
+        names = sorted({trace.external_id for trace in revisions})
+        cases, own_texts = Cases(project, names), copies.texts_of(revisions)
+        texts = own_texts | cases.texts | copies.texts_around(project, revisions)
+        calls = ModelCall.objects.filter(project=project)
+        call_ids = mentioning(calls, texts, "system", "user", "reply") | _calls_about(revisions)
+
+        caveats = copies.remove_examples(project, names)
+        copies.remove_drafts(project, revisions, texts)
+        removed: Counter[str] = Counter()
+        with totals.kept_true(project, revisions, caveats):
+            for rows in [*cases.parts(), *copies.rows_naming(project, names), revisions]:
+                removed += _delete(rows)
+            for some in batches(call_ids):
+                removed += _delete(calls.filter(pk__in=some))
+        cases.add_up_again()
+        AuditEntry.log(owner, "erase_trace", ", ".join(names))
+    return Erased(_in_words(removed), [*caveats, *_still_quoted(project, own_texts), *purge()])
+
+
+def _revisions(owner: Member, trace_ids: Sequence[str]) -> QuerySet[Trace]:
+    owner.require(Role.OWNER)
+    if not 0 < len(trace_ids) <= MOST_AT_ONCE:
+        raise BadInput(f"Erase between 1 and {MOST_AT_ONCE} traces at a time.")
+    names = set(map(storable, trace_ids))
+    revisions = Trace.objects.filter(named(owner.project_id, names))
+    if unknown := names - {trace.external_id for trace in revisions}:
+        raise NotFound(f'There is no trace "{min(unknown)}". Nothing was erased.')
+    return revisions
+
+
+def _with_dependents(rows: QuerySet[Any], above: Sequence[Table] = ()) -> Iterator[QuerySet[Any]]:
+    """In an order in which they can be deleted. What names a trace goes, even if it could stay."""
+    for key in keys_to(rows.model):
+        goes = rows.model is Trace or not key.null or key.remote_field.on_delete is models.CASCADE
+        if goes and key.model not in above:
+            pointing = rows_of(key.model).filter(**{f"{key.name}__in": rows})
+            yield from _with_dependents(pointing, [*above, rows.model])
+    yield rows
+
+
+def _delete(top: QuerySet[Any]) -> Counter[str]:
+    removed: Counter[str] = Counter()
+    for rows in _with_dependents(top):
+        for key in keys_to(rows.model):
+            if key.null:
+                rows_of(key.model).filter(**{f"{key.name}__in": rows}).update(**{key.name: None})
+        removed.update({label.lower(): count for label, count in rows.delete()[1].items()})
+    return removed
+
+
+def _calls_about(revisions: QuerySet[Trace]) -> set[int]:
+    return {
+        call_id
+        for rows in _with_dependents(revisions)
+        for key in keys_to(ModelCall)
+        if key.model is rows.model
+        for call_id in rows.filter(**{f"{key.name}__isnull": False}).values_list(
+            key.name, flat=True
+        )
+    }
+
+
+def _still_quoted(project: Project, texts: set[str]) -> list[str]:
+    """Other traces, and what people wrote about those, are not this erasure's to change."""
+    found = [
+        counted(len(keys), NOUNS.get(table._meta.label_lower, str(table._meta.verbose_name)))
+        for table, path in project_tables().items()
+        if table._meta.label_lower not in ("traces.trace", "traces.tracewords")
+        and (keys := mentioning(rows_of(table).filter(**{path: project.pk}), texts))
+    ]
+    return [f"The same words are still in {', '.join(found)}."] if found else []
+
+
+def _in_words(counts: Counter[str]) -> list[str]:
+    del counts["traces.tracebody"]
+    return [counted(counts[label], noun) for label, noun in NOUNS.items() if counts[label]]
