@@ -7,7 +7,7 @@ from django import forms
 from django.core.files.uploadedfile import UploadedFile
 from django.utils.text import Truncator
 
-from calibration import evaluators, rubric
+from calibration import defining, evaluators, rubric
 from calibration.checks import CHECKS
 from calibration.definitions import Definition
 from calibration.models import EvaluatorVersion, Pile, Question, Suggestion
@@ -117,8 +117,8 @@ class JudgeForm(DefinitionForm):
     needs = LinesField(
         label="Cannot judge without",
         required=False,
-        help_text="input, output, context or a metadata field, one to a line. A trace that leaves "
-        "one empty gets an error instead of a guess.",
+        help_text="input, output, context, expected or a metadata field, one to a line. A trace "
+        "that leaves one empty gets an error instead of a guess.",
     )
 
     folded = {"Examples": ["examples"], "Scope": ["scope", "where", "needs"]}
@@ -143,7 +143,7 @@ class JudgeForm(DefinitionForm):
 
     def define(self, values: dict[str, Any], scope: list[str]) -> Definition:
         own = {name: values[name] for name in ("prompt", "model", "examples", "needs")}
-        return evaluators.define_judge(self.lead, self.question, scope=scope, **own)
+        return defining.define_judge(self.lead, self.question, scope=scope, **own)
 
 
 class RubricForm(DefinitionForm):
@@ -197,7 +197,7 @@ class RubricForm(DefinitionForm):
             raise BadInput("A rubric needs at least one dimension.")
         config = {name: values[name] for name in ("prompt", "pass_from", "partial_from")}
         config |= {"model": str(values["model"]), "dimensions": dimensions, "scope": scope}
-        return evaluators.define_rubric(self.lead, self.question, config)
+        return defining.define_rubric(self.lead, self.question, config)
 
 
 class CheckForm(DefinitionForm):
@@ -211,7 +211,7 @@ class CheckForm(DefinitionForm):
 
     def define(self, values: dict[str, Any], scope: list[str]) -> Definition:
         given = {name: values[name] for name in self.options if values[name] not in (None, "")}
-        return evaluators.define_check(self.question, values["check"], given, scope)
+        return defining.define_check(self.question, values["check"], given, scope)
 
 
 class PipelineForm(DefinitionForm):
@@ -231,7 +231,7 @@ class PipelineForm(DefinitionForm):
 
     def define(self, values: dict[str, Any], scope: list[str]) -> Definition:
         parts = [self.usable[name] for name in values["parts"]]
-        return evaluators.define_pipeline(self.question, parts, scope)
+        return defining.define_pipeline(self.question, parts, scope)
 
 
 class VerdictsForm(EvaluatorForm):

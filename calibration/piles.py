@@ -11,7 +11,6 @@ from django.db.models import QuerySet
 from calibration.kinship import related_groups
 from calibration.labels import Standing, standing_labels
 from calibration.models import Answer, Label, LabelRevision, Pile, PileMember, Question, Split
-from calibration.quoting import QUOTED_WORDS, QuoteSearch
 from core.errors import BadInput
 from core.models import Member, Project, Role
 from core.projects import lock
@@ -90,37 +89,6 @@ def build_examples(lead: Member, question: Question) -> list[LabelRevision]:
     barred = {pk for group in _groups(question) if sealed.intersection(group) for pk in group}
     labels = labels_in(question, Pile.BUILD).labels
     return [label for pk, label in labels.items() if pk not in barred]
-
-
-def quoted_sealed_ids(question: Question, prompt: str) -> list[str]:
-    """The sealed traces whose own words, or whose label's reason, are in a prompt."""
-    sealed = set(sealed_ids(question))
-    search = QuoteSearch(prompt)
-    for wording in question.wordings.all():
-        search.allow(wording.text)
-    for record in _labelled_records(question):
-        said = [record.input, record.output, *(each["content"] for each in record.messages)]
-        if record.id in sealed:
-            search.forbid(record.id, record.question, record.answer)
-        else:
-            search.allow(*said)
-        search.allow(*(passage["text"] for passage in record.context))
-    reasons = LabelRevision.objects.filter(label__question=question).exclude(reason="")
-    for external_id, reason in reasons.values_list("label__trace__external_id", "reason"):
-        if external_id in sealed:
-            search.forbid(external_id, reason, shortest=QUOTED_WORDS)
-        else:
-            search.allow(reason)
-    return search.sources()
-
-
-def refuse_if_quoting_sealed(question: Question, prompt: str) -> None:
-    deal_new_labels(question)
-    if quoted := quoted_sealed_ids(question, prompt):
-        raise BadInput(
-            f"The prompt quotes the sealed trace {quoted[0]} or its label's reason. A judge must "
-            "not see what it is measured on. Take examples from the build pile instead."
-        )
 
 
 def labels_with_piles(
@@ -259,10 +227,10 @@ def _fill(room: Counter[str], groups: list[Counter[str]], rng: random.Random) ->
 
 
 def _groups(question: Question) -> list[list[str]]:
-    return related_groups(_labelled_records(question))
+    return related_groups(labelled_records(question))
 
 
-def _labelled_records(question: Question) -> Iterator[TraceRecord]:
+def labelled_records(question: Question) -> Iterator[TraceRecord]:
     labelled = Trace.objects.filter(pk__in=question.labels.values("trace")).order_by("pk")
     return (trace.record for trace in with_content(labelled).iterator(200))
 

@@ -87,8 +87,9 @@ def instructions(dimensions: Sequence[Dimension], guidance: str) -> str:
 
 def reply_schema(dimensions: Sequence[Dimension]) -> dict[str, Any]:
     """The reason comes first, so that the model commits to a score only after its evidence."""
-    mark = _object({"reason": {"type": "string"}, "score": {"type": "integer", "enum": SCORES}})
-    return _object({each.name: mark for each in dimensions})
+    mark = {"reason": {"type": "string"}, "score": {"type": "integer", "enum": SCORES}}
+    marks = {each.name: {"type": "object", "properties": mark} for each in dimensions}
+    return {"type": "object", "properties": marks}
 
 
 def reply_shape(dimensions: Sequence[Dimension]) -> type[BaseModel]:
@@ -108,12 +109,3 @@ def graded(reply: BaseModel, pass_from: float, partial_from: float) -> Finding:
     lines = (f"{name} {mark['score']}/5: {mark['reason']}" for name, mark in marks.items())
     outcome = Outcome.PASS if grade == Grade.PASS else Outcome.FAIL
     return Finding(outcome, storable("\n".join(lines)), scores=scores, grade=grade)
-
-
-def _object(properties: dict[str, Any]) -> dict[str, Any]:
-    return {
-        "type": "object",
-        "properties": properties,
-        "required": list(properties),
-        "additionalProperties": False,
-    }

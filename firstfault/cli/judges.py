@@ -1,7 +1,6 @@
-"""Commands for piles, judges and their measurement."""
+"""Commands that add, compare and export judges."""
 
 import json
-from decimal import Decimal
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,17 +8,13 @@ import click
 from click.core import ParameterSource
 
 from core.errors import BadInput
-from core.stats.gate import DEFAULT_THRESHOLD
 from firstfault.cli.reading import input_file, key_values, reading_options, skip_bad_option
 from firstfault.cli.shared import (
-    GATE_NOT_MET,
     acting_in,
     json_option,
     project_option,
     question_option,
-    say,
     show,
-    wait_for,
 )
 
 if TYPE_CHECKING:
@@ -27,7 +22,6 @@ if TYPE_CHECKING:
     from calibration.models import Question
     from core.models import Member
 
-SHARE = click.FloatRange(0, 1)
 # What `judge add` can make an evaluator from, and the options that go with each.
 SOURCES = {
     "prompt": {"model", "example", "needs", "scope"},
@@ -38,54 +32,6 @@ SOURCES = {
     "part": {"scope"},
     "verdicts": set(),
 }
-
-
-@click.group()
-def piles() -> None:
-    """Split labels into a build pile and a sealed pile."""
-
-
-@piles.command()
-@question_option
-@click.option(
-    "--build",
-    type=click.IntRange(0, 10**6),
-    metavar="N",
-    help="Traces in the build pile, half of them failing.  [default: 40, or fewer with few labels]",
-)
-@click.option("--seed", type=click.IntRange(0, 2**62), default=0, metavar="N")
-@project_option
-@json_option
-def split(question: str, build: int | None, seed: int, project: str | None, as_json: bool) -> None:
-    """Make a balanced build pile; the sealed pile takes the rest.
-
-    Piles are permanent: running this again only deals out new labels.
-    """
-    lead = acting_in(project)
-    from calibration.piles import split_piles
-    from calibration.questions import question_named
-
-    counts = split_piles(lead, question_named(lead, question), build_size=build, seed=seed)
-    lines = [
-        f"{pile.capitalize()}: {n['fail']} failing, {n['pass']} passing."
-        for pile, n in counts.as_json().items()
-        if pile != "waiting" or counts.waiting
-    ]
-    show(as_json, counts.as_json(), "\n".join(lines))
-
-
-@piles.command()
-@question_option
-@project_option
-@json_option
-def retire(question: str, project: str | None, as_json: bool) -> None:
-    """Move a worn sealed pile into the build pile, for good. New labels make a fresh one."""
-    lead = acting_in(project)
-    from calibration.piles import retire_sealed_pile
-    from calibration.questions import question_named
-
-    size = retire_sealed_pile(lead, question_named(lead, question))
-    show(as_json, {"retired": size}, f"{size:,} joined the build pile. Label a fresh sealed one.")
 
 
 @click.group()
@@ -119,7 +65,7 @@ def judge() -> None:
     "--needs",
     multiple=True,
     metavar="FIELD",
-    help="input, output, context or a metadata field. A trace without it gets ERROR.",
+    help="input, output, context, expected or a metadata field. A trace without it gets ERROR.",
 )
 @click.option("--check", metavar="CHECK", help="A built-in check, such as citations_resolve.")
 @click.option("--option", multiple=True, metavar="NAME=JSON", callback=key_values)
@@ -170,72 +116,6 @@ def add(
         version = add_version(lead, asked, name, definition, from_terminal=True)
     data = {"name": name, "version": version.number, "kind": version.kind}
     show(as_json, data, f"Added {version}. Measure it with `firstfault calibrate`.")
-
-
-@click.command()
-@click.argument("name")
-@click.option("--pile", type=click.Choice(["sealed", "build"]), default="sealed", show_default=True)
-@click.option("--by", metavar="FIELD", help="Also give the rates by this metadata field.")
-@click.option("--min-tpr", type=SHARE, default=DEFAULT_THRESHOLD, show_default=True, metavar="X")
-@click.option("--min-tnr", type=SHARE, default=DEFAULT_THRESHOLD, show_default=True, metavar="X")
-@click.option("--strict", is_flag=True, help="Pass only if both whole intervals clear their bars.")
-@click.option("--offline", is_flag=True, help="Measure only a pipeline's parts that need no model.")
-@click.option(
-    "--max-cost",
-    type=click.FloatRange(0.01, 999_999),
-    metavar="DOLLARS",
-    help="Stop before spending more. Run again to go on.",
-)
-@click.option(
-    "--disagreements", is_flag=True, help="List them. On the sealed pile this is a logged reveal."
-)
-@project_option
-@json_option
-def calibrate(
-    name: str,
-    pile: str,
-    by: str | None,
-    offline: bool,
-    max_cost: float | None,
-    disagreements: bool,
-    project: str | None,
-    as_json: bool,
-    **gate: Any,
-) -> None:
-    """Measure a judge against a pile's labels.
-
-    NAME is its latest version, and NAME@1 its first. Exits with 1 if the gate is not met.
-    """
-    lead = acting_in(project)
-    from calibration import results
-    from calibration.evaluators import offline_version, version_named
-    from calibration.forecast import forecast
-    from calibration.models import Pile
-    from calibration.runs import start_calibration
-    from calibration.slices import require_slice_field, slices_of
-    from firstfault.cli import reports
-
-    version = version_named(lead, name)
-    version = offline_version(lead, version) if offline else version
-    if by:
-        require_slice_field(lead, version.evaluator.question, Pile(pile), by)
-    if expected := forecast(lead, version, Pile(pile)):
-        say(str(expected))
-    cap = None if max_cost is None else Decimal(str(max_cost))
-    job = wait_for(start_calibration(lead, version, Pile(pile), max_cost=cap, **gate))
-    run = results.measurement_for(lead, job.result["measurement"])
-    result = results.result_of(run)
-    if disagreements:
-        results.reveal(lead, run)
-    slices = slices_of(run, by) if by else {}
-    data = result.as_json() | {"slices": {value: s.as_json() for value, s in slices.items()}}
-    sections = [reports.result_report(result), reports.slices_report(result, by or "", slices)]
-    if disagreements:
-        found = results.disagreements_of(lead, run)
-        data["disagreements"] = [each.as_json() for each in found]
-        sections += map(reports.disagreement_report, found)
-    show(as_json, data, "\n\n".join(filter(None, sections)))
-    click.get_current_context().exit(0 if result.gate.passed else GATE_NOT_MET)
 
 
 @judge.command()
@@ -302,7 +182,7 @@ def _source_among(given: dict[str, Any]) -> str:
 def _define(
     lead: "Member", question: "Question", given: dict[str, Any], encoding: str
 ) -> "Definition":
-    from calibration import evaluators
+    from calibration import defining, evaluators
     from calibration.prompts import template_named
     from core.llm.config import default_model
     from core.llm.messages import ModelName
@@ -310,25 +190,25 @@ def _define(
     scope = given["scope"]
     if given["check"] is not None:
         options = {key: _json_or_text(value) for key, value in given["option"].items()}
-        return evaluators.define_check(question, given["check"], options, scope)
+        return defining.define_check(question, given["check"], options, scope)
     if given["command"] is not None:
-        return evaluators.define_command(question, given["command"], given["timeout"], scope)
+        return defining.define_command(question, given["command"], given["timeout"], scope)
     if given["part"]:
         parts = [evaluators.version_named(lead, name) for name in given["part"]]
-        return evaluators.define_pipeline(question, parts, scope)
+        return defining.define_pipeline(question, parts, scope)
     config = {} if given["rubric"] in (None, "default") else _rubric_in(Path(given["rubric"]))
     named = given["model"] or config.get("model")
     if not (model := ModelName.parse(named) if named else default_model()):
         raise click.UsageError("A judge needs --model, such as anthropic:claude-sonnet-5-6.")
     if given["rubric"] is not None:
         config |= {"model": str(model), "scope": scope or config.get("scope", [])}
-        return evaluators.define_rubric(lead, question, config)
+        return defining.define_rubric(lead, question, config)
     if given["prompt"]:
         prompt = _text_of(given["prompt"], encoding)
     else:
         template = template_named(given["template"])
         prompt, scope = template.prompt, (*template.scope, *scope)
-    return evaluators.define_judge(
+    return defining.define_judge(
         lead, question, prompt, model, examples=given["example"], needs=given["needs"], scope=scope
     )
 

@@ -1,13 +1,19 @@
-"""From 120 labelled drafts to two versions of a judge, their review, and a German slice."""
+"""From labelled files to measured judges, with no terminal."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.judging import number_in, saying
+from tests.snapshots import FOUR_CHECKS, LABELLED, TWO_JUDGES, knowing_the_codes
 from tests.team import draft
 
 # Of the sealed drafts, 0 to 24 fail and 25 to 79 pass. The odd ones are German.
 MISSED = {"one": {1, 3, 5, 7, 0, 2, 4, 6, 8, 10, 12}, "two": {1, 3, 5, 7}}
 ACCUSED = {"one": {25, 26}, "two": {25, 26, 27, 28, 29}}
+
+# The same key once more, just as the next trace appears.
+DOUBLED_KEY = """addEventListener("DOMContentLoaded", () => document.body.dispatchEvent(
+    new KeyboardEvent("keydown", {key: "1", bubbles: true})))"""
 
 
 def label(n):
@@ -28,12 +34,45 @@ def scripted(call):
     return saying("FAIL" if flags else "PASS")
 
 
-def test_a_lead_measures_revises_and_slices_a_judge(installation, provider, page):
-    def click(name):
-        page.get_by_role("button", name=name).or_(page.get_by_role("link", name=name)).first.click()
+class Lead:
+    """Someone with a browser and no terminal, in a project that they have just made."""
 
-    def sees(text):
-        expect(page.locator("main")).to_contain_text(text)
+    def __init__(self, installation, page):
+        self.page = page
+        page.goto(installation.serve())
+        page.get_by_label("Project name").fill("Drafts")
+        self.click("Create project")
+        self.project = f"{installation.url}/p/drafts"
+
+    def click(self, name):
+        by_role = self.page.get_by_role
+        by_role("button", name=name).or_(by_role("link", name=name)).first.click()
+
+    def sees(self, text):
+        expect(self.page.locator("main")).to_contain_text(text)
+
+    def imports(self, file, what, question=None):
+        self.page.goto(f"{self.project}/import")
+        self.page.locator("[name=file]").set_input_files(file)
+        if question:
+            self.page.locator("[name=question]").fill(question)
+        self.page.get_by_role("button", name=f"Import {what}").click()
+        self.sees(f"{what} added")
+
+    def rules(self, key):
+        """After a look at the trace: a key that comes sooner is taken for a doubled one."""
+        self.page.wait_for_load_state()
+        self.page.wait_for_timeout(300)
+        self.page.keyboard.press(key)
+
+
+@pytest.fixture
+def person(installation, provider, page):
+    return Lead(installation, page)
+
+
+def test_a_lead_measures_revises_and_slices_a_judge(installation, provider, page, person):
+    click, sees = person.click, person.sees
 
     def save_and_measure(prompt):
         page.get_by_label("Instructions").fill(prompt)
@@ -43,10 +82,9 @@ def test_a_lead_measures_revises_and_slices_a_judge(installation, provider, page
     provider.script = scripted
     drafts = installation.write("drafts.jsonl", map(draft, range(120)))
     labels = installation.write("labels.jsonl", map(label, range(120)))
-    installation.run("import", drafts)
-    installation.run("labels", "import", labels, "-q", "amounts")
-    page.goto(installation.serve())
-    page.goto(f"{installation.url}/p/default/judges")
+    person.imports(drafts, "traces")
+    person.imports(labels, "labels")
+    page.goto(f"{person.project}/judges")
     click("Does the cited passage")
     click("Add a judge")
     page.get_by_label("Name", exact=True).fill("price")
@@ -56,19 +94,19 @@ def test_a_lead_measures_revises_and_slices_a_judge(installation, provider, page
 
     click("Reveal the sealed disagreements")
     page.wait_for_load_state()
-    page.keyboard.press("1")
+    page.add_init_script(DOUBLED_KEY)
+    person.rules("1")
     sees("2 of 13")
     page.wait_for_load_state()
     page.keyboard.press("c")
     page.keyboard.type("Right for 1 seat")
     page.keyboard.press("Enter")
-    page.keyboard.press("2")
+    person.rules("2")
     sees("3 of 13")
     page.wait_for_load_state()
     page.keyboard.press("ArrowLeft")
     sees("The label is wrong: Right for 1 seat")
-    page.wait_for_load_state()
-    page.keyboard.press("1")
+    person.rules("1")
     sees("3 of 13")
     click("price@1 on the sealed pile")
     sees("Judge wrong: 2 · Label wrong: 0")
@@ -89,3 +127,47 @@ def test_a_lead_measures_revises_and_slices_a_judge(installation, provider, page
     expect(page.locator(".change .tag")).to_have_text(["Better", "No clear difference"])
     click("amounts")
     sees("Revealed the disagreements of price@1")
+
+
+def test_a_lead_calibrates_four_checks_and_two_judges_together(installation, provider, page, person):
+    provider.script = knowing_the_codes
+    person.imports(LABELLED, "traces", question="grounded")
+    page.goto(f"{person.project}/judges")
+    person.click("grounded")
+    page.get_by_label("Traces in the build pile").fill("0")
+    person.click("Split into piles")
+    person.click("Add a judge")
+    person.sees("Start from")
+    bench = page.url
+
+    def save(name):
+        person.click("Save this version")
+        person.sees(f"{name}@1")
+        page.goto(bench)
+
+    for name in FOUR_CHECKS:
+        person.click("Code check")
+        person.click(name)
+        save(name)
+    for name in TWO_JUDGES:
+        person.click(name.replace("_", " "))
+        expect(page.get_by_label("Name", exact=True)).to_have_value(name)
+        page.get_by_label("Model", exact=True).fill("anthropic:claude-haiku-5-5")
+        save(name)
+    person.click("Pipeline")
+    for name in FOUR_CHECKS + TWO_JUDGES:
+        page.get_by_label(f"{name}@1").check()
+    page.get_by_label("Name", exact=True).fill("all")
+    person.click("Save this version")
+    person.sees("At most")
+    assert provider.calls == []
+    person.click("Measure on the sealed pile")
+
+    person.sees("It catches 19 of 19 real failures and wrongly accuses 0 of 17 good traces.")
+    person.sees("Meets the bar provisionally")
+    for name in FOUR_CHECKS + TWO_JUDGES:
+        person.sees(f"{name}@1")
+
+    # A script can now gate on it.
+    assert installation.run("calibrate", "all", "--json", status=0)["calls"]["made"] == 0
+    installation.run("calibrate", "all", "--strict", status=1)

@@ -23,7 +23,7 @@ def garden(cli, provider):
 def test_a_pipeline_that_meets_the_bar_lets_a_script_go_on(cli, garden):
     result = cli("calibrate", "all", "--json", status=0)
 
-    assert result["tpr"]["hits"] >= 18
+    assert result["tpr"]["hits"] == 19
     assert result["tnr"]["hits"] == 17
     caught = {name: part["tpr"]["hits"] for name, part in result["parts"].items()}
     assert list(caught) == [f"{name}@1" for name in FOUR_CHECKS + TWO_JUDGES]

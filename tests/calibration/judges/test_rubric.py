@@ -3,12 +3,11 @@ from pathlib import Path
 
 import pytest
 
+from calibration.defining import define_pipeline, define_rubric
 from calibration.definitions import read_definition
 from calibration.evaluators import (
     add_check,
     add_version,
-    define_pipeline,
-    define_rubric,
     definition_of,
     offline_version,
     version_named,

@@ -11,6 +11,7 @@ from calibration.models import Pile, Reveal, Verdict
 from calibration.questions import question_named
 from calibration.results import is_sealed, result_of, reveal
 from calibration.sealed_log import sealed_log
+from calibration.sealed_quotes import refuse_if_quoting_sealed
 from core.errors import BadInput
 from core.models import Job
 from firstfault.exports import EXPORTS
@@ -52,9 +53,9 @@ def test_a_prompt_may_quote_the_build_pile_but_not_the_sealed_one(question):
     def quoting(pile):
         return f"Example:\n{draft(int(ids_in(question, pile)[0][2:]))['output'].upper()}\nJudge."
 
-    piles.refuse_if_quoting_sealed(question, quoting(Pile.BUILD))
+    refuse_if_quoting_sealed(question, quoting(Pile.BUILD))
     with pytest.raises(BadInput, match="quotes the sealed trace"):
-        piles.refuse_if_quoting_sealed(question, quoting(Pile.SEALED))
+        refuse_if_quoting_sealed(question, quoting(Pile.SEALED))
 
 
 def test_a_fresh_pile_starts_clean_and_old_results_stay(lead, question, cli):
