@@ -1,5 +1,6 @@
 """What every view shares: who is asking, in which project, and how a refusal is shown."""
 
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -10,12 +11,14 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect, JsonRes
 from django.http.response import HttpResponseBase
 from django.middleware.gzip import GZipMiddleware
 from django.shortcuts import render
+from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils.deprecation import MiddlewareMixin
 from django.utils.http import url_has_allowed_host_and_scheme
 from django_htmx.middleware import HtmxDetails
 
 from core.errors import BadInput, Conflict, FirstfaultError, Forbidden, NotFound
+from core.jobs.outages import DatabaseFailed
 from core.models import Member, User
 from core.projects import membership
 
@@ -25,6 +28,14 @@ CONTENT_SECURITY_POLICY = (
 )
 LARGEST_COMPRESSED = 2_000_000  # bytes
 STATUS = {Forbidden: 403, NotFound: 404, Conflict: 409, BadInput: 400}
+CRASH = (
+    "Firstfault hit an unexpected error. What you saved before is safe, and the server's log has "
+    "the details."
+)
+OUTAGE = (
+    "The database is down or its disk is full, so this was not saved. What you saved before is "
+    "safe. Try again in a moment, and tell whoever runs the server if it goes on."
+)
 
 
 class UserRequest(HttpRequest):
@@ -72,6 +83,15 @@ class CompressionMiddleware(GZipMiddleware):
         if isinstance(response, HttpResponse) and len(response.content) > LARGEST_COMPRESSED:
             return response
         return super().process_response(request, response)
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    """Drawn without the request, since finding out who is asking takes the database."""
+    is_outage = isinstance(sys.exception(), DatabaseFailed)
+    reason, status = (OUTAGE, 503) if is_outage else (CRASH, 500)
+    if wants_json(request):
+        return JsonResponse({"error": reason}, status=status)
+    return HttpResponse(render_to_string("error.html", {"error": reason}), status=status)
 
 
 def status_of(error: FirstfaultError) -> int:

@@ -136,8 +136,10 @@ TIME_ZONE = "UTC"
 USE_I18N = False
 
 CELERY_BROKER_URL = REDIS_URL or "memory://localhost/"
-CELERY_BROKER_TRANSPORT_OPTIONS = {} if REDIS_URL else {"polling_interval": 0.02}
-CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+# A page must not wait for an absent Redis: its job is safe in the database, where a sweep finds it.
+_IMPATIENT = {"max_retries": 0, "socket_connect_timeout": 2, "socket_timeout": 10}
+CELERY_BROKER_TRANSPORT_OPTIONS = _IMPATIENT if REDIS_URL else {"polling_interval": 0.02}
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None  # a worker waits for it however long it takes
 CELERY_TASK_DEFAULT_QUEUE = "firstfault"
 CELERY_TASK_IGNORE_RESULT = True
 # The memory broker hands over held-back messages only every two seconds, so it holds none back.

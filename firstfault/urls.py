@@ -59,3 +59,4 @@ urlpatterns = [
     *core.urlpatterns,
     *api.urlpatterns,
 ]
+handler500 = "core.web.server_error"

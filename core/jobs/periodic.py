@@ -12,7 +12,7 @@ _last_called: dict[Callable[[], None], float] = {}
 
 
 def every(interval: timedelta, function: Callable[[], None]) -> None:
-    """Every worker calls it, on the thread that keeps its leases.
+    """Every worker calls it, on one thread with all the others.
 
     So it must be quick, claim what is due with a conditional UPDATE, and leave the work to a job.
     """

@@ -6,12 +6,13 @@ import random
 import time
 from datetime import timedelta
 
-from django.db import InterfaceError, OperationalError, connection, transaction
+from django.db import connection, transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from core.errors import FirstfaultError, TryAgainLater
 from core.jobs.kinds import KINDS
+from core.jobs.outages import DatabaseFailed, note_failure, wait_out_grace
 from core.models import Job, Step
 from core.models.jobs import LEASE
 
@@ -69,8 +70,9 @@ def take_turn(job_id: int) -> bool:
         pass
     except FirstfaultError as error:
         _fail(job_id, str(error))
-    except (OperationalError, InterfaceError):
-        logger.exception("The database failed during job %s; a sweep will resume it", job_id)
+    except DatabaseFailed as error:
+        note_failure()
+        logger.error("The database failed during job %s; a sweep will resume it: %s", job_id, error)
     except Exception:
         logger.exception("Job %s crashed", job_id)
         _fail(job_id, "Firstfault hit an unexpected error. The worker's log has the details.")
@@ -97,6 +99,7 @@ def free_steps(job_id: int) -> QuerySet[Step]:
 
 
 def _lease_next(job: Job) -> Step | None:
+    wait_out_grace()
     now = timezone.now()
     stamp = connection.ops.adapt_datetimefield_value
     skip = "FOR UPDATE SKIP LOCKED" if connection.features.has_select_for_update else ""

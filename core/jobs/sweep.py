@@ -3,11 +3,14 @@
 import logging
 import threading
 import time
+from collections.abc import Callable
+from functools import partial
 
 from django.conf import settings
 from django.db import close_old_connections
 from django.utils import timezone
 
+from core.jobs.outages import DatabaseFailed, note_failure, wait_out_grace
 from core.jobs.periodic import call_due
 from core.jobs.queue import QUEUE, call_workers
 from core.jobs.steps import free_steps, held_claims, held_steps, unpaused_jobs
@@ -21,36 +24,33 @@ SWEEP_SECONDS = 1
 
 def start_sweeping(*, adopt: bool) -> None:
     """`adopt` is for long-lived processes. A command minds only the jobs it started."""
-
-    def keep_sweeping() -> None:
-        while True:
-            try:
-                close_old_connections()
-                sweep(adopt=adopt)
-                if adopt:
-                    call_due()
-            except Exception:  # the database or broker is away; the next sweep tries again
-                logger.exception("The sweep failed")
-            time.sleep(SWEEP_SECONDS)
-
-    threading.Thread(target=keep_sweeping, name="sweep", daemon=True).start()
+    # A thread each, so that a slow broker or periodic function never costs a lease.
+    duties = {"leases": renew_leases, "sweep": partial(sweep, adopt=adopt)}
+    for name, duty in (duties | {"periodic": call_due} if adopt else duties).items():
+        threading.Thread(target=_repeat, args=[name, duty], name=name, daemon=True).start()
 
 
-def sweep(*, adopt: bool) -> None:
+def renew_leases() -> None:
     now = timezone.now()
     if held := held_steps.copy():
         Step.objects.filter(pk__in=held).exclude(leased_until=None).update(leased_until=now + LEASE)
     if claims := held_claims.copy():
         Claim.objects.filter(pk__in=claims).update(leased_until=now + LEASE)
+    if (own := Job.objects.filter(state=Job.State.RUNNING, queue=QUEUE)).exists():
+        own.update(seen_at=now)
+
+
+def sweep(*, adopt: bool) -> None:
+    wait_out_grace()
+    now = timezone.now()
     running = Job.objects.filter(state=Job.State.RUNNING)
     if not running.exists():
         return
     if adopt:
         Claim.objects.filter(leased_until__lt=now - LEASE).delete()
-        running.filter(seen_at__lt=now - LEASE).update(queue=QUEUE)
-    running.filter(queue=QUEUE).update(seen_at=now)
+        running.filter(seen_at__lt=now - LEASE).update(queue=QUEUE, seen_at=now)
 
-    idle = settings.CONCURRENCY - len(held)
+    idle = settings.CONCURRENCY - len(held_steps)
     for job in unpaused_jobs().filter(queue=QUEUE).order_by("pk"):
         if idle <= 0:
             return
@@ -59,3 +59,19 @@ def sweep(*, adopt: bool) -> None:
             wanted = 1  # its worker died between the last step and the finish
         call_workers(job.pk, wanted)
         idle -= wanted
+
+
+def _repeat(name: str, duty: Callable[[], None]) -> None:
+    was_failing = False
+    while True:
+        try:
+            close_old_connections()
+            duty()
+            was_failing = False
+        except Exception as error:  # the database or broker is away
+            if isinstance(error, DatabaseFailed):
+                note_failure()
+            if not was_failing:
+                logger.exception("The %s thread failed, and keeps trying", name)
+            was_failing = True
+        time.sleep(SWEEP_SECONDS)

@@ -12,12 +12,14 @@ from django.db.models import F
 from pydantic import BaseModel, ValidationError
 
 from core.errors import CouldNotFinish
+from core.jobs.outages import insisting
+from core.jobs.steps import held_claims
 from core.llm.claims import claim_call, release
 from core.llm.config import PROVIDERS, endpoint_of, require_endpoint
 from core.llm.messages import TOO_LONG, Endpoint, ModelName, Request
 from core.llm.prices import cost_of
 from core.llm.providers import send
-from core.models import Job, ModelCall, Project, User
+from core.models import Claim, Job, ModelCall, Project, User
 from core.projects import require_installation_owner
 
 Shape = TypeVar("Shape", bound=BaseModel)
@@ -55,18 +57,24 @@ def ask(project: Project, request: Request, job: Job | None = None) -> tuple[Mod
             output_tokens=reply.output_tokens,
             cost=cost_of(request.model, reply.input_tokens, reply.output_tokens),
         )
-        with transaction.atomic():
-            call.save()
-            if job and job.spending_cap is not None:
-                # A server that reports no usage is taken to charge the most it could.
-                spent = call.cost if call.input_tokens and call.cost else claim.most_cost
-                Job.objects.filter(pk=job.pk).update(spent=F("spent") + spent)
-            release(claim)
+        insisting(lambda: _store(call, claim))
+        held_claims.discard(claim.pk)
         return call, True
     except IntegrityError:  # this worker fell silent for so long that another made the call too
         return ModelCall.objects.get(project=project, request_hash=request_hash), False
     finally:
         release(claim)
+
+
+@transaction.atomic
+def _store(call: ModelCall, claim: Claim) -> None:
+    call.pk = None  # an earlier try may have failed after its insert
+    call.save()
+    if call.job and call.job.spending_cap is not None:
+        # A server that reports no usage is taken to charge the most it could.
+        spent = call.cost if call.input_tokens and call.cost else claim.most_cost
+        Job.objects.filter(pk=call.job.pk).update(spent=F("spent") + spent)
+    Claim.objects.filter(pk=claim.pk).delete()
 
 
 def unanswered(project: Project, requests: Iterable[Request]) -> Iterator[Request]:

@@ -55,8 +55,8 @@ def claim_call(
 
 
 def release(claim: Claim) -> None:
-    if claim.pk:
-        held_claims.discard(claim.pk)
+    if claim.pk in held_claims:
+        held_claims.discard(claim.pk)  # first, so that it lapses if the database fails
         claim.delete()
 
 

@@ -1,5 +1,6 @@
 """One call to a model. Retrying and remembering are the caller's business."""
 
+import os
 import threading
 from dataclasses import replace
 from functools import lru_cache
@@ -35,7 +36,7 @@ def send(request: Request, endpoint: Endpoint, timeout: float | None = None) -> 
     # The SDKs' own errors may quote the key, so none is chained to ours.
     try:
         closed = replace(request, schema=_closed(request.schema))
-        reply: Reply = client.ask(closed, timeout or request.timeout or TIMEOUT_SECONDS)
+        reply: Reply = client.ask(closed, timeout or request.timeout or _timeout())
     except api.Rejected as error:
         rejection = Rejection.read(error.response)
         if problem := rejection.problem_with_prompt():
@@ -61,6 +62,13 @@ def recipient(provider: str, endpoint: Endpoint | None) -> str:
     return (
         _server_name(endpoint.base_url) if endpoint and endpoint.base_url else PROVIDERS[provider]
     )
+
+
+def _timeout() -> float:
+    given = os.environ.get("FIRSTFAULT_MODEL_TIMEOUT", "").strip()
+    if given and not (given.isdecimal() and int(given)):
+        raise CouldNotFinish(f'FIRSTFAULT_MODEL_TIMEOUT must be whole seconds, not "{given}".')
+    return int(given) if given else TIMEOUT_SECONDS
 
 
 @lru_cache(maxsize=8)

@@ -2,41 +2,22 @@
 
 import signal
 import subprocess
-import threading
 import urllib.request
 
 import pytest
 
+from tests.faults.scene import add_judge, hold_after_30, wait_for_all_threads
 from tests.services import free_port, wait_until
-from tests.team import WEEKS_LABELS, draft
-
-REPLY = {"critique": "Checked.", "quote": None, "verdict": "PASS"}
-
-
-def add_judge(installation):
-    run, write = installation.run, installation.write
-    (installation.folder / "prompt.txt").write_text("Is the amount right?")
-    labelled = [draft(n) | {"verdict": WEEKS_LABELS[n]["verdict"]} for n in range(120)]
-    run("import", write("drafts.jsonl", labelled), "--with-labels", "amounts")
-    run("piles", "split", "-q", "amounts")
-    run("judge", "add", "price", "-q", "amounts", "--prompt", "prompt.txt", "--model", "openai:m")
 
 
 @pytest.fixture
 def held_after_30(provider):
-    """The provider answers 30 calls, and keeps the next 8 waiting until the event is set."""
-    release, answers = threading.Event(), threading.Semaphore(30)
-
-    def script(call):
-        if not answers.acquire(blocking=False):
-            release.wait(120)
-        return REPLY
-
-    provider.script = script
+    release = hold_after_30(provider)
     yield release
     release.set()
 
 
+@pytest.mark.own_database
 def test_a_worker_on_redis_is_killed_and_another_finishes_without_paying_twice(
     installation, postgres_url, redis_url, provider, held_after_30
 ):
@@ -46,7 +27,7 @@ def test_a_worker_on_redis_is_killed_and_another_finishes_without_paying_twice(
     installation.env |= dict.fromkeys(provider.env, "")  # only workers hold the key
     calibration = installation.start("calibrate", "price", stderr=subprocess.PIPE)
 
-    wait_until(lambda: len(provider.calls) == 38, "all eight threads to be waiting")
+    wait_for_all_threads(provider)
     worker.kill()
     held_after_30.set()
     assert any("No worker is running" in line for line in calibration.stderr)
@@ -64,7 +45,7 @@ def test_a_server_leaves_a_commands_job_alone_until_the_command_dies(
     add_judge(installation)
     installation.serve()
     calibration = installation.start("calibrate", "price")
-    wait_until(lambda: len(provider.calls) == 38, "all eight threads to be waiting")
+    wait_for_all_threads(provider)
 
     calibration.kill()
     held_after_30.set()
@@ -77,7 +58,7 @@ def test_a_server_leaves_a_commands_job_alone_until_the_command_dies(
 def test_ctrl_c_keeps_the_calls_in_flight_and_ends_quietly(installation, provider, held_after_30):
     add_judge(installation)
     calibration = installation.start("calibrate", "price", stderr=subprocess.PIPE)
-    wait_until(lambda: len(provider.calls) == 38, "all eight threads to be waiting")
+    wait_for_all_threads(provider)
 
     calibration.send_signal(signal.SIGINT)
     assert any("Interrupted" in line for line in calibration.stderr)
