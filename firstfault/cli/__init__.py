@@ -89,7 +89,6 @@ for command in (
     transfer.labels,
     piles.piles,
     judges.judge,
-    judges.calibrate,
     evals.eval_,
     calibrate.calibrate,
     production.score,
