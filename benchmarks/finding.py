@@ -1,6 +1,7 @@
 """The trace list in a large project: whole pages, with their counts and menus."""
 
 from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 from typing import TYPE_CHECKING
 
 from benchmarks.harness import (
@@ -13,7 +14,7 @@ from benchmarks.harness import (
     size_flag,
 )
 from benchmarks.importing import keep_saving_notes
-from benchmarks.invented import vocabulary
+from benchmarks.invented import FIRST_DAY, vocabulary
 
 if TYPE_CHECKING:
     from core.models import Member
@@ -22,16 +23,18 @@ NOTED = 500
 
 
 def addresses(size: int) -> dict[str, str]:
-    words = vocabulary()
+    words, lately = vocabulary(), FIRST_DAY + timedelta(minutes=size * 0.95)
     return {
         "List": "",
-        "List, last page": f"page={size}",
+        "List, page 100": "page=100",
         "Sorted by date": "sort=newest",
         "Sorted by edit": "sort=edited",
         "Filter on a field": "where=plan=pro",
         "Filter on a nested field, few fit": "where=customer.id=c-17",
+        "The same, newest first": "where=customer.id=c-17&sort=newest",
         "Filter on two fields, sorted": "where=plan=pro&where=locale=de&sort=edited",
         "Filter on dates": "since=2026-01-02&until=2026-01-20",
+        "Filter on a date, the latest traces": f"since={lately:%Y-%m-%d}",
         "Filter on notes, unread": "notes=unread",
         "Filter on a mode": "mode=1",
         "Search, an id": "q=d-17",
@@ -40,6 +43,8 @@ def addresses(size: int) -> dict[str, str]:
         "Search, two words and a field": f"q={words[300]}+{words[400]}&where=plan=pro",
         "Search, a word in nearly every trace": "q=the",
         "Search, a phrase of common words": 'q="your plan"',
+        "Search, a phrase in nearly every trace": 'q="the the"',
+        "Search, a common word, sorted by edit": "q=the&sort=edited",
     }
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import date
+from functools import reduce
 
 from django.utils.formats import date_format
 
@@ -49,8 +50,13 @@ class Condition:
 
 @dataclass(frozen=True)
 class Found:
-    traces: Traces
+    filtered: Traces  # by all but the search
+    queries: list[str]
     conditions: list[Condition]
+
+    @property
+    def traces(self) -> Traces:
+        return reduce(matching, self.queries, self.filtered)
 
     @property
     def pairs(self) -> list[tuple[str, str]]:
@@ -68,22 +74,20 @@ def find_traces(member: Member, asked: Iterable[tuple[str, str]]) -> Found:
         raise BadInput(f"The list takes at most {MOST_CONDITIONS} filters. Remove some.")
     where = [value for name, value in pairs if name == "where"]
     traces = filters.with_metadata(traces_of(member), where)
-    conditions = list(_on_metadata(where))
+    queries = [value for name, value in pairs if name == "q"]
+    conditions = [Condition([("q", query)], f"containing “{query}”") for query in queries]
+    conditions += _on_metadata(where)
     for name, value in pairs:
         if name in _FILTERS:
             traces, words = _FILTERS[name](member, traces, value)
             conditions.append(Condition([(name, value)], words))
-    return Found(traces, conditions)
+    return Found(traces, queries, conditions)
 
 
 def _on_metadata(where: list[str]) -> Iterable[Condition]:
     for field, values in filters.values_by_field(where).items():
         pairs = [("where", f"{field}={value}") for value in values]
         yield Condition(pairs, f"with {field} {' or '.join(values)}")
-
-
-def _search(member: Member, traces: Traces, query: str) -> Narrowed:
-    return matching(traces, query), f"containing “{query}”"
 
 
 def _since(member: Member, traces: Traces, value: str) -> Narrowed:
@@ -175,7 +179,6 @@ def _choice(choices: dict[str, str], value: str) -> str:
 
 
 _FILTERS: dict[str, Callable[[Member, Traces, str], Narrowed]] = {
-    "q": _search,
     "since": _since,
     "until": _until,
     "crash": _crash,
@@ -185,4 +188,4 @@ _FILTERS: dict[str, Callable[[Member, Traces, str], Narrowed]] = {
     "verdict": _verdict,
     "flagged": _flagged,
 }
-NAMES = ("where", *_FILTERS)
+NAMES = ("q", "where", *_FILTERS)

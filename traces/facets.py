@@ -1,16 +1,18 @@
-"""A trace's metadata as lines of `path TAB value`, which either database can scan quickly.
+"""A trace's metadata as lines of `path TAB value`, which SQLite scans and PostgreSQL indexes.
 
 JSON look-ups are slower, differ between the two, and would tell `5` from a table's `"5"`.
 """
 
 import hashlib
+import re
 from collections import defaultdict
 from collections.abc import Mapping
 from functools import lru_cache
 from itertools import islice
 from typing import Any
 
-from django.db.models import Q, QuerySet, Value
+from django.db import connection
+from django.db.models import BooleanField, Func, Q, QuerySet, Value
 from django.db.models.functions import StrIndex
 from django.db.models.lookups import GreaterThan
 
@@ -18,9 +20,11 @@ from core.models import Member
 from core.text import storable
 from traces.metadata import leaves
 from traces.models import Trace
+from traces.models.indexes import FACET_PARTS
 from traces.store import Edition, edition_of
 
 LONGEST_VALUE = 100  # a longer one is matched by its hash
+LONGEST_PATH = 500  # of which an entry in PostgreSQL's index has room for every spelling
 SURVEYED = 300
 MOST_FIELDS = 300
 
@@ -31,7 +35,7 @@ def facets_of(metadata: Mapping[str, Any]) -> str:
     for path, value in leaves(metadata):
         for item in value if type(value) is list else (value,):
             if item is not None and item != "" and type(item) not in (dict, list):
-                lines.append(f"{_on_one_line(path)}\t{_spelled(item)}")
+                lines.append(f"{_path(path)}\t{_spelled(item)}")
     return "\n".join(lines) + "\n"
 
 
@@ -70,21 +74,39 @@ def _survey(project_id: int, edition: Edition) -> Mapping[str, list[str]]:
 
 def _line_start(traces: QuerySet[Trace], field: str) -> str:
     """`plan` also names `customer.plan`, where no trace has a field of just that name."""
-    exact = f"\n{_on_one_line(field)}\t"
-    return exact if traces.filter(_holds(exact)).exists() else f".{exact[1:]}"
+    exact = f"\n{storable(_path(field))}\t"
+    ends = (traces.order_by(end).values_list("facets", flat=True)[:50] for end in ("-pk", "pk"))
+    # Counted, because PostgreSQL would look for a first one without its index.
+    is_there = any(exact in "".join(end) for end in ends) or traces.filter(_holds(exact)).count()
+    return exact if is_there else f".{exact[1:]}"
 
 
-def _holds(text: str) -> "GreaterThan[int]":
+def _holds(text: str) -> Q:
+    text = storable(text)
     # Not `contains`, which ignores case on SQLite alone.
-    return GreaterThan(StrIndex("facets", Value(storable(text))), 0)
+    condition = Q(GreaterThan(StrIndex("facets", Value(text)), 0))
+    # The index has whole paths and values, and so not the end of a path that a text starts with.
+    parts = [part for part in re.split("[\n\t]", text)[1:] if part]
+    if parts and connection.vendor == "postgresql":
+        indexed = Func("facets", template=FACET_PARTS)
+        wanted = Func(Value("\n".join(parts)), template=FACET_PARTS)
+        condition &= Q(
+            Func(indexed, wanted, arg_joiner=" @> ", function="", output_field=BooleanField())
+        )
+    return condition
 
 
 def _spelled(value: object) -> str:
-    if not isinstance(value, str):
-        return str(int(value) if isinstance(value, float) and value.is_integer() else value).lower()
-    if len(value) > LONGEST_VALUE:
-        return "\t" + hashlib.sha256(storable(value).encode()).hexdigest()[:16]
-    return _on_one_line(value)
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    text = value if isinstance(value, str) else str(value).lower()
+    if len(text) > LONGEST_VALUE:
+        return "\t" + hashlib.sha256(storable(text).encode()).hexdigest()[:16]
+    return _on_one_line(text)
+
+
+def _path(field: str) -> str:
+    return _on_one_line(field)[:LONGEST_PATH]
 
 
 def _on_one_line(text: str) -> str:

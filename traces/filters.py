@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from datetime import UTC, date, datetime, time
 from typing import Any
 
-from django.db.models import Count, F, Max, QuerySet
+from django.db.models import Count, Max, OrderBy, Q, QuerySet
+from django.db.models.functions import Coalesce
 
 from core.errors import BadInput
 from traces.facets import having
@@ -13,11 +14,11 @@ from traces.models import Trace
 
 Traces = QuerySet[Trace]
 
-ORDERS: dict[str, tuple[str, list[Any]]] = {
+ORDERS = {
     "": ("As imported", ["pk"]),
-    "newest": ("Newest first", [F("created_at").desc(nulls_last=True), "-pk"]),
-    "oldest": ("Oldest first", [F("created_at").asc(nulls_last=True), "pk"]),
-    "edited": ("Most edited first", [F("edit_distance").desc(nulls_last=True), "pk"]),
+    "newest": ("Newest first", ["-created_at", "-pk"]),
+    "oldest": ("Oldest first", ["created_at", "pk"]),
+    "edited": ("Most edited first", ["-edit_distance", "pk"]),
 }
 
 
@@ -59,6 +60,32 @@ def crash_groups(traces: Traces) -> QuerySet[Trace, Any]:
 
 
 def in_order(traces: Traces, order: str) -> Traces:
+    """Those without a date or an edit come last.
+
+    No index has this order, so a database finds the traces first, and never walks past the rest.
+    """
+    keys = []
+    for field in _fields_of(order):
+        name = field.removeprefix("-")
+        keys.append(OrderBy(Coalesce(name, name), descending=name != field, nulls_last=True))
+    return traces.order_by(*keys)
+
+
+def up_to(traces: Traces, order: str, position: int) -> Q:
+    """The condition for coming early in the order: as far as that position, or a little further."""
+    condition = Q()
+    for field in _fields_of(order):
+        name = field.removeprefix("-")
+        has_one = Q((f"{name}__isnull", False))
+        for value in (
+            traces.filter(has_one).order_by(field).values_list(name, flat=True)[position:][:1]
+        ):
+            return condition | Q((f"{name}__{'lte' if name == field else 'gte'}", value))
+        condition |= has_one
+    return condition
+
+
+def _fields_of(order: str) -> list[str]:
     if order not in ORDERS:
         raise BadInput(f'Traces cannot be sorted by "{order}".')
-    return traces.order_by(*ORDERS[order][1])
+    return ORDERS[order][1]

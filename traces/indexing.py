@@ -23,14 +23,16 @@ def not_yet_searchable(project: Project) -> int:
     return sum(_waiting(origin).count() for origin in _unindexed(project))
 
 
-def make_searchable(lead: Member) -> None:
-    """Also takes up what a crash or a cancelled job left."""
+def make_searchable(lead: Member) -> int:
+    """Also takes up what a crash or a cancelled job left. Returns how many are left to a job."""
     running = jobs_of(lead).filter(kind=INDEXING.name, state=Job.State.RUNNING)
-    if not_yet_searchable(lead.project) <= INDEXED_AT_ONCE:
+    if (waiting := not_yet_searchable(lead.project)) <= INDEXED_AT_ONCE:
         while index_some(lead.project):
             pass
-    elif not running.filter(steps__is_done=False).exists():
+        return 0
+    if not running.filter(steps__is_done=False).exists():
         start_job(lead, INDEXING, "Making traces searchable", {})
+    return waiting
 
 
 def index_some(project: Project) -> bool:

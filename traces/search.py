@@ -42,8 +42,13 @@ def searchable_words(record: TraceRecord) -> str:
     return plain_words(text[:SEARCHED_CHARACTERS])[: 2 * SEARCHED_CHARACTERS]
 
 
-def matching(traces: QuerySet[Trace], query: str) -> QuerySet[Trace]:
-    """Those with every word. A word also finds its longer forms, unless it is in quotes."""
+def matching(
+    traces: QuerySet[Trace], query: str, between: tuple[int, int] | None = None
+) -> QuerySet[Trace]:
+    """Those with every word. A word also finds its longer forms, unless it is in quotes.
+
+    `between` are the lowest and highest of their keys, which spares reading the rest of the index.
+    """
     terms = list(_terms(query))
     if not terms:
         return traces.none()
@@ -53,8 +58,13 @@ def matching(traces: QuerySet[Trace], query: str) -> QuerySet[Trace]:
     else:
         condition = "words MATCH %s"
         wanted = " ".join(f'"{" ".join(words)}"' + "*" * is_prefix for words, is_prefix in terms)
-    hits = RawSQL(f"SELECT rowid FROM traces_tracewords WHERE {condition}", [wanted])
-    return traces.filter(pk__in=hits)
+    hits = f"SELECT rowid FROM traces_tracewords WHERE {condition}"
+    if between:
+        hits += " AND rowid BETWEEN %s AND %s"
+    elif connection.vendor == "postgresql":
+        # It takes an array to be short, and looks each hit up. Else it reads the whole project.
+        hits = f"SELECT unnest(ARRAY({hits}))"
+    return traces.filter(pk__in=RawSQL(hits, [wanted, *(between or ())]))
 
 
 def _terms(query: str) -> Iterator[tuple[list[str], bool]]:

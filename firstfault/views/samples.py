@@ -12,9 +12,10 @@ from core.errors import BadInput
 from core.models import Role
 from core.web import ProjectRequest, go
 from firstfault.finding import Found, find_traces
-from firstfault.views.traces import PAGE_SIZE, asked_in, rows_of
+from firstfault.views.traces import asked_in, rows_of
 from traces.facets import usual_values, values_by_trace
 from traces.indexing import not_yet_searchable
+from traces.listing import PAGE_SIZE
 from traces.models import Sample, Trace
 from traces.patterns import MONEY, answer_matches
 from traces.samples import draw_sample, sample_for, samples_of

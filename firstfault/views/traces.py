@@ -1,6 +1,7 @@
 """The trace list and a trace's own page, which join every stage."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from django.core.paginator import Paginator
@@ -22,12 +23,13 @@ from taxonomy.models import Mode, Placement
 from taxonomy.modes import modes_of
 from traces.display.card import draw_trace
 from traces.facets import usual_values
-from traces.filters import ORDERS, crash_groups, crashed, in_order
+from traces.filters import ORDERS, crash_groups, crashed
 from traces.indexing import make_searchable, not_yet_searchable
+from traces.listing import COUNTED, PAGE_SIZE, Listing, Tally, list_page, tally_of
 from traces.models import Trace
 from traces.store import revisions_of, trace_for, traces_of
 
-PAGE_SIZE = 50
+COUNTED_UNFILTERED = 200_000
 OFFERED_FIELDS = 40
 OFFERED_VALUES = 25  # a field with more is an id or a measure, and its value is typed
 # Each has a box of its own. The other filters are added from a menu, and add up.
@@ -47,27 +49,23 @@ def trace_list(request: ProjectRequest) -> HttpResponse:
     context: dict[str, Any] = {"has_traces": traces_of(member).exists(), **_menus(member)}
     try:
         found = finding.find_traces(member, asked)
-        traces = in_order(found.traces, request.GET.get("sort", ""))
+        listing = _listing(request, found)
     except BadInput as problem:
         context["problem"] = problem
         return render(request, "firstfault/traces.html", context, status=status_of(problem))
 
-    ids = traces.values_list("pk", flat=True)
-    # These must go through every trace to fill a page, so let that one pass count them too.
-    in_one_pass = "q" in request.GET or ("where" in request.GET and "sort" in request.GET)
-    page = Paginator(list(ids) if in_one_pass else ids, PAGE_SIZE).get_page(request.GET.get("page"))
     filters = found.pairs
     order = [pair for pair in asked if pair[0] == "sort"]
     context |= {
-        "page": page,
-        "rows": rows_of(member, list(page)),
+        "listing": listing,
+        "rows": rows_of(member, listing.ids),
         "filters": urlencode(filters),
         "kept": [(name, value) for name, value in filters if name not in BOXES],
         "chips": [
             (each.words, urlencode([pair for pair in filters if pair not in each.pairs] + order))
             for each in found.conditions
         ],
-        "crashes": crashed(traces_of(member)).count(),
+        "crashes": tally_of(crashed(traces_of(member)), COUNTED),
         "unsearchable": unsearchable,
     }
     return render(request, "firstfault/traces.html", context)
@@ -117,6 +115,19 @@ def rows_of(member: Member, ids: list[int]) -> list[tuple[Trace, NoteInMode | No
     return [(traces[pk], best.get(traces[pk].external_id)) for pk in ids]
 
 
+def _listing(request: ProjectRequest, found: finding.Found) -> Listing:
+    page, order = request.GET.get("page", ""), request.GET.get("sort", "")
+    number = max(int(page[:9]), 1) if page.isdecimal() else 1
+    listing = list_page(traces_of(request.member), found.filtered, found.queries, order, number)
+    if listing.tally.is_exact:
+        return listing
+    if "count" in request.GET:
+        return replace(listing, tally=Tally(found.traces.count()))
+    if not found.conditions:
+        return replace(listing, tally=tally_of(found.traces, COUNTED_UNFILTERED))
+    return listing
+
+
 def _with_modes(member: Member, notes: Iterable[Note]) -> list[NoteInMode]:
     """Only a lead learns which mode a note is in."""
     notes, modes = list(notes), {}
@@ -147,6 +158,5 @@ def _menus(member: Member) -> dict[str, Any]:
 
 
 def _unsearchable(member: Member) -> int:
-    if member.is_lead and not_yet_searchable(member.project):
-        make_searchable(member)
-    return not_yet_searchable(member.project)
+    waiting = not_yet_searchable(member.project)
+    return make_searchable(member) if waiting and member.is_lead else waiting

@@ -42,6 +42,13 @@ def test_what_a_filter_on_metadata_finds(lead):
     assert {each: numbers(with_metadata(traces_of(lead), each)) for each in expected} == expected
 
 
+def test_a_name_or_a_number_of_any_length_can_be_filtered_on(lead):
+    name, number = "".join(chr(0x20000 + n * 7) for n in range(3000)), 7**4000
+    add_traces(lead, [draft(1, metadata={name: "x", "n": number}), draft(2)])
+
+    assert numbers(with_metadata(traces_of(lead), [f"{name}=x", f"n={number}"])) == [1]
+
+
 @pytest.mark.parametrize("condition", ["plan", "plan=", "=pro"])
 def test_a_condition_needs_a_field_and_a_value(lead, condition):
     with pytest.raises(BadInput, match="FIELD=VALUE"):

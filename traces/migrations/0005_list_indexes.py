@@ -16,7 +16,7 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="trace",
-            index=traces.models.indexes.CoveringIndex(
+            index=traces.models.indexes.CurrentIndex(
                 condition=models.Q(("state", 1)),
                 fields=["project", "state", "id", "edit_distance", "facets"],
                 name="traces_in_order",

@@ -1,15 +1,18 @@
+"""Indexes that SQLite and PostgreSQL each need in a form of their own."""
+
 from typing import Any
 
 from django.db import models
 from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 from django.db.backends.ddl_references import Statement
 
+# The paths and values in `facets`, as an array. A query must spell it alike to use its index.
+FACET_PARTS = "string_to_array(translate(%(expressions)s, chr(9), chr(10)), chr(10))"
 
-class CoveringIndex(models.Index):
-    """Lets SQLite filter without reading the table. The last field is a text of any length.
 
-    PostgreSQL refuses long index entries, and scans quickly anyway, so it does without that field.
-    """
+class _PerDatabase(models.Index):
+    def for_database(self, vendor: str) -> models.Index:
+        raise NotImplementedError
 
     def create_sql(
         self,
@@ -18,6 +21,29 @@ class CoveringIndex(models.Index):
         using: str = "",
         **options: Any,
     ) -> Statement:
-        fields = self.fields if schema_editor.connection.vendor == "sqlite" else self.fields[:-1]
-        index = models.Index(fields=fields, name=self.name, condition=self.condition)
+        index = self.for_database(schema_editor.connection.vendor)
         return index.create_sql(model, schema_editor, using, **options)
+
+
+class CurrentIndex(_PerDatabase):
+    """Of the current revisions.
+
+    SQLite picks it for having `state` as a field, and filters on `facets` without the table.
+    On PostgreSQL the first would turn every range into a scan, and the second can be too long.
+    """
+
+    def for_database(self, vendor: str) -> models.Index:
+        left_out = ("state", "facets") if vendor == "postgresql" else ()
+        fields = [field for field in self.fields if field not in left_out]
+        return models.Index(fields=fields, name=self.name, condition=self.condition)
+
+
+class FacetIndex(_PerDatabase):
+    """Finds a rare value on PostgreSQL. SQLite has no such kind, and gets one that stays empty."""
+
+    def for_database(self, vendor: str) -> models.Index:
+        if vendor == "sqlite":
+            return models.Index(fields=self.fields, name=self.name, condition=models.Q(id__lt=0))
+        from django.contrib.postgres.indexes import GinIndex
+
+        return GinIndex(models.Func(*self.fields, template=FACET_PARTS), name=self.name)

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from core.models import Member, Project
 from core.models.fields import FreeText
-from traces.models.indexes import CoveringIndex
+from traces.models.indexes import CurrentIndex, FacetIndex
 from traces.record import TraceRecord
 
 
@@ -57,16 +57,22 @@ class Trace(models.Model):
 
     class Meta:
         indexes = [
-            CoveringIndex(
+            CurrentIndex(
                 fields=["project", "state", "id", "edit_distance", "facets"],
                 condition=models.Q(state=1),
                 name="traces_in_order",
             ),
-            models.Index(
-                fields=["project", "state", "created_at"],
+            CurrentIndex(
+                fields=["project", "state", "created_at", "id"],
                 condition=models.Q(state=1),
                 name="traces_by_date",
             ),
+            CurrentIndex(
+                fields=["project", "state", "edit_distance", "id"],
+                condition=models.Q(state=1, edit_distance__isnull=False),
+                name="traces_by_edit",
+            ),
+            FacetIndex(fields=["facets"], name="traces_by_facet"),
             models.Index(fields=["project", "external_id"], name="traces_by_id"),
             models.Index(
                 fields=["project", "state", "crashed_in", "crashed_with"],
