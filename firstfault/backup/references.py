@@ -66,6 +66,7 @@ WITHOUT_IDS = {
     "calibration.measurement.left_out",
     "calibration.question.sliced_by",
     "calibration.verdict.parts",
+    "calibration.verdict.scores",
     "calibration.wording.hidden",
     "evals.variant.config",
     "evals.variantrun.checks",

@@ -32,7 +32,7 @@ def backup(file: Path, project: str | None, replace: bool, as_json: bool) -> Non
     if str(file) == "-":
         if as_json or sys.stdout.isatty():
             raise BadInput("With `-`, send standard output to a file, and leave out --json.")
-        header = write_backup(click.get_binary_stream("stdout"), project_ids)
+        header = write_backup(sys.stdout.buffer, project_ids)
         say(f"Backed up {counted(len(header.projects), 'project')}.")
         return
     if not file.parent.is_dir():

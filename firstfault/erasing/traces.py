@@ -34,6 +34,7 @@ NOUNS = {
     "evals.storedresult": "eval result",
     "core.modelcall": "cached model call",
     "taxonomy.mode": "failure mode",
+    "taxonomy.change": "history item",
 }
 
 
