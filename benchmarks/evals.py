@@ -61,7 +61,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory(prefix="firstfault-benchmark-") as name:
         folder = Path(name)
         os.environ["FIRSTFAULT_HOME"] = str(folder / "home")
-        taken = {n: cached_run(folder, n, runs) for n, runs in ((WEEK, 5), (middle, 3), (large, 3))}
+        taken = {n: cached_run(folder, n, runs) for n, runs in ((WEEK, 5), (middle, 3), (large, 1))}
         early, late = (
             (taken[b] - taken[a]) / (b - a) for a, b in ((WEEK, middle), (middle, large))
         )

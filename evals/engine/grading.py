@@ -52,7 +52,7 @@ class Grader:
             context=context,
             citations=output.citations,
             results=dict.fromkeys(names, Outcome.ERROR),
-            judged=[n for n in names if n in self._definitions and self._definitions[n].judges],
+            judged=[name for name in names if name not in case.checks or self._asks_model(name)],
             retrieval=measure(case, [] if output.error else context, self.suite.retrieval),
             cost=output.cost,
         )
@@ -86,6 +86,9 @@ class Grader:
         for name in _names(case, self.tier):
             if definition := self._definitions.get(name):
                 yield from definition.requests(trace)
+
+    def _asks_model(self, name: str) -> bool:
+        return name in self._definitions and bool(self._definitions[name].judges)
 
     def _built_in(self, name: str, case: Case, trace: TraceRecord, result: CaseResult) -> Finding:
         if name in CHECKS:

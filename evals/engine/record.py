@@ -36,7 +36,7 @@ class CaseResult(BaseModel):
     function: str | None = None  # where it crashed
     results: dict[str, Outcome]  # by check or judge
     critiques: dict[str, str] = {}  # of every judge, and of each check that did not pass
-    judged: list[str] = []  # the results that a model decided, which gate only if asked
+    judged: list[str] = []  # the results of judges, which gate only if asked
     scores: dict[str, Annotated[int, Field(ge=1, le=5)]] = {}  # a rubric's critique says why
     grade: Grade | None = None
     retrieval: Retrieved | None = None

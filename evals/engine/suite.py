@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+from datetime import date
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
@@ -20,12 +21,13 @@ from core.errors import BadInput
 from core.llm.messages import ModelName
 from traces.importers.passages import citations_from, passages_from
 from traces.importers.rows import Unreadable
-from traces.importers.values import as_name
+from traces.importers.values import as_name, cleaned
 from traces.record import Passage
 
 Tier = Literal["smoke", "regression"]
 TARGET_KINDS = ("command", "url", "model", "outputs")
 PLACEHOLDER = re.compile(r"\{\{\s*([^{}]*?)\s*\}\}")
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 _SHOWN_TO_TARGET = ("id", "input", "context", "metadata")
 _DECIDES_A_RESULT = {*_SHOWN_TO_TARGET, "checks", "expect", "expected", "judge", "relevant"}
 
@@ -34,12 +36,13 @@ def digest(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
 
 
-def _number_as_text(value: Any) -> Any:
-    return as_name(value) if type(value) in (int, float) else value
+def _as_text(value: Any) -> Any:
+    """An id of 17, or a pin of true or 2026-03-09, was only written without its quotes."""
+    return as_name(cleaned(value)) if isinstance(value, int | float | date) else value
 
 
 def _one_line(name: str) -> str:
-    if not name.strip() or not name.isprintable():
+    if not name.strip() or _CONTROL.search(name.strip()):
         raise ValueError("should be a name on one line")
     return name.strip()
 
@@ -51,7 +54,7 @@ def _passages(value: Any) -> list[Passage]:
         raise ValueError(str(problem)) from None
 
 
-Text = Annotated[str, BeforeValidator(_number_as_text)]
+Text = Annotated[str, BeforeValidator(_as_text)]
 Name = Annotated[Text, Field(max_length=255), AfterValidator(_one_line)]
 Passages = Annotated[list[Any], BeforeValidator(_passages)]  # each a `Passage`
 
@@ -94,7 +97,7 @@ class Case(Strict):
 class Output(BaseModel):
     """What a target gave for one case. Keys that it adds for its own use are dropped."""
 
-    output: Text | None = None
+    output: str | None = Field(None, coerce_numbers_to_str=True)
     context: Passages | None = None  # None: the case's own is used
     citations: list[Any] | None = None
     error: str | None = None

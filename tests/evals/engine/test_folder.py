@@ -113,6 +113,14 @@ def test_files_as_windows_and_macos_leave_them_read_the_same():
     assert read_files(saved | {"cases/._17.json": b"\x00\x05"}) == read_files(clean)
 
 
+def test_pins_need_no_quotes_and_a_name_may_be_any_line():
+    toml = 'name = "Team 👩\u200d💻"\n[pins]\nday = 2026-03-09\nrerank = true\nheat = 0.5'
+
+    suite = read_files({"suite.toml": toml.encode(), "cases/a.json": b'{"id": 1, "input": "?"}'})
+
+    assert suite.pins == {"day": "2026-03-09", "rerank": "true", "heat": "0.5"}
+
+
 def test_a_cases_options_win_over_the_suites(evals):
     field = {"checks": ["fits_field"]}
     cases = [case("a", expect={}, **field), case("b", expect={"max_characters": 50}, **field)]
