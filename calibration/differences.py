@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any
 
 from rapidfuzz.distance import Indel
@@ -23,9 +24,10 @@ def settings_of(config: Mapping[str, Any]) -> dict[str, str]:
     flat["examples"] = [example["trace_id"] for example in config.get("examples", ())]
     flat["parts"] = [part["name"] for part in config.get("parts", ())]
     flat["files"] = [f"{name} ({its[:8]})" for name, its in config.get("files", {}).items()]
-    flat |= {f"score: {each['name']}": each["description"] for each in flat.pop("dimensions", ())}
+    flat |= {f"scoring {each['name']}": each["description"] for each in flat.pop("dimensions", ())}
     flat.pop("options", None)
-    return {name: _in_words(flat[name]) for name in sorted(flat) if flat[name] not in (None, [])}
+    given = (name for name in sorted(flat) if flat[name] not in (None, []))
+    return {name.replace("_", " "): _in_words(flat[name]) for name in given}
 
 
 def differences(before: Mapping[str, Any], after: Mapping[str, Any]) -> dict[str, list[Piece]]:
@@ -37,7 +39,10 @@ def differences(before: Mapping[str, Any], after: Mapping[str, Any]) -> dict[str
 
 def _pieces(before: str, after: str) -> Iterator[Piece]:
     old, new = _PIECE.findall(before), _PIECE.findall(after)
-    for step in Indel.opcodes([word.strip() for word in old], [word.strip() for word in new]):
+    steps = Indel.opcodes([word.strip() for word in old], [word.strip() for word in new])
+    # Within one change, what went is read before what came.
+    changes = groupby(steps, key=lambda step: step.tag == "equal")
+    for step in (each for _, run in changes for each in sorted(run, key=lambda step: step.tag)):
         gone = step.tag == "delete"
         words = old[step.src_start : step.src_end] if gone else new[step.dest_start : step.dest_end]
         yield Piece(step.tag, "".join(words))

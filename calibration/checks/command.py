@@ -11,7 +11,17 @@ from calibration.outcome import Finding, Outcome
 from core.text import storable
 from traces.record import TraceRecord
 
-_SHOWN_FIELDS = ("id", "input", "output", "context", "citations", "messages", "error", "metadata")
+_SHOWN_FIELDS = (
+    "id",
+    "input",
+    "output",
+    "context",
+    "citations",
+    "messages",
+    "expected",
+    "error",
+    "metadata",
+)
 
 
 def run_command(words: Sequence[str], folder: str, seconds: float, trace: TraceRecord) -> Finding:

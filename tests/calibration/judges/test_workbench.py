@@ -118,8 +118,7 @@ def test_versions_are_compared_word_by_word(browser, lead, question):
 
     page = browser.get(f"/p/drafts/judges/{second.pk}").text
 
-    assert "<del>price </del>" in page
-    assert "<ins>&lt;plan&gt; </ins>" in page
+    assert "<del>price </del><ins>&lt;plan&gt; </ins>" in page
     assert list(differences({"options": {"a": 1, "b": 2}}, {"options": {"a": 1}})) == ["b"]
 
 
