@@ -44,6 +44,13 @@ def forecast(lead: Member, version: EvaluatorVersion, pile: Pile) -> Forecast | 
     deal_new_labels(question)
     labels = labels_in(question, pile).labels
     traces = [labels[pk].label.trace_id for pk in labels if pk not in definition.example_ids]
+    return forecast_on(lead, version, traces)
+
+
+def forecast_on(lead: Member, version: EvaluatorVersion, traces: list[int]) -> Forecast | None:
+    definition, question = definition_of(version), version.evaluator.question
+    if not definition.judges:
+        return None
 
     def requests() -> Iterator[Request]:
         for some in batches(unjudged(version, traces), 200):

@@ -4,11 +4,13 @@ from django.db import models, transaction
 from django.db.models import Exists, Max, OuterRef, Q, QuerySet
 
 from annotate.models import Assignment, Note, Round
+from calibration.models import EvaluatorVersion, Verdict
 from core.errors import Conflict
 from core.lookup import one
 from core.models import AuditEntry, Member, Role
 from core.projects import lock
 from core.text import counted
+from production.models import Scoring
 from traces.importing import remove_hidden
 from traces.models import Import, Sample, SampleItem, Trace
 from traces.store import batches, revisions_of
@@ -36,6 +38,8 @@ def undo_import(lead: Member, import_id: int) -> str:
         samples = _delete_samples(origin)
         restored = _hide(lead, origin)
         AuditEntry.log(lead, "undo_import", origin.name)
+    for judged in (Scoring, Verdict):  # or a running monitor would leave no import undoable
+        judged.objects.filter(trace__origin=origin).delete()
     _delete_traces(origin)
 
     parts = [f"{counted(origin.added + origin.revised, 'trace')} removed"]
@@ -47,7 +51,7 @@ def undo_import(lead: Member, import_id: int) -> str:
 def _worked_on(origin: Import) -> Conflict:
     return Conflict(
         f"The import of {origin.name} cannot be undone: some of its traces have notes, labels or "
-        "verdicts, or are in a sample that is in use."
+        "imported verdicts, or are in a sample that is in use."
     )
 
 
@@ -86,7 +90,7 @@ def _delete_traces(origin: Import) -> None:
 
 
 def _is_worked_on(lead: Member) -> Q:
-    """Work is whatever forbids deleting a trace, except merely having been drawn to be read."""
+    """Work is whatever forbids deleting a trace, except having been drawn or merely judged."""
     noted = Note.objects.filter(project=lead.project).values("trace")
     begun = SampleItem.objects.filter(trace__in=noted).values("sample")
     work: list[QuerySet[models.Model]] = [SampleItem.objects.filter(sample__in=begun)]
@@ -96,7 +100,8 @@ def _is_worked_on(lead: Member) -> Q:
         if isinstance(relation, models.ManyToOneRel)
         and relation.on_delete is models.RESTRICT
         and relation.field.name == "trace"
-        and relation.related_model not in (SampleItem, Assignment)
+        and relation.related_model not in (SampleItem, Assignment, Verdict)
     ]
+    work.append(Verdict.objects.filter(version__kind=EvaluatorVersion.Kind.IMPORTED))
     found = (Exists(rows.filter(trace__origin=OuterRef("pk"))) for rows in work)
     return Q(*found, _connector=Q.OR)

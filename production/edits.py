@@ -7,7 +7,7 @@ from statistics import fmean
 from core.charts import Point, Series
 from core.models import Member, Role
 from core.stats.rate import Rate, wilson
-from production.estimates import percent
+from production.estimates import with_range
 from production.periods import Period
 from production.traffic import dated_in, dated_span, thinned
 
@@ -45,4 +45,4 @@ def _average(label: str, distances: list[float]) -> Point:
     if not distances:
         return Point(label, "none")
     mean, (low, high) = fmean(distances), wilson(sum(distances), len(distances))
-    return Point(label, f"{percent(mean)} ({percent(low)} to {percent(high)})", mean, low, high)
+    return Point(label, with_range(mean, low, high), mean, low, high)

@@ -32,7 +32,8 @@ class Estimate:
 
     @property
     def flagged_words(self) -> str:
-        return percent(self.flagged.value or 0)
+        rate = self.flagged
+        return with_range(rate.value or 0, rate.low or 0, rate.high or 0)
 
     @property
     def undecided(self) -> int:
@@ -56,7 +57,7 @@ class Estimate:
             return f"up to {percent(high)}"
         if value == 1:
             return f"at least {percent(low)}"
-        return f"{percent(value)} ({percent(low)} to {percent(high)})"
+        return with_range(value, low, high)
 
     @property
     def reason(self) -> str:
@@ -128,6 +129,10 @@ class Estimate:
         if result.model_labelled:
             notes.append(f"A model wrote {result.model_labelled:,} of those labels.")
         return notes
+
+
+def with_range(value: float, low: float, high: float) -> str:
+    return f"{percent(value)} ({percent(low).rstrip('%')}–{percent(high)})"
 
 
 def percent(share: float) -> str:

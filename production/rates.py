@@ -36,7 +36,7 @@ class Figures(Watcher):
         """What it sends to whom. Empty for a check."""
         definition = definition_of(self.monitor.version)
         models = [ModelName.parse(judge.model) for judge in definition.judges]
-        return disclosure(models, definition.hidden) if models else ""
+        return disclosure(models, self.question.wording) if models else ""
 
     @cached_property
     def span(self) -> Period | None:
@@ -82,8 +82,7 @@ class Figures(Watcher):
             corrected.append(Point(period.label, found.words or found.reason, value, low, high))
             url = self._url_of(period) if found.flagged.hits else ""
             flagged.append(Point.of(period.label, found.flagged, url))
-        series = [Series("Really failing", corrected), Series("Flagged", flagged)]
-        return series if any(point.high for point in corrected) else series[1:]
+        return [Series("Really failing", corrected), Series("Flagged", flagged)]
 
     def estimate_for(self, period: Period) -> Estimate:
         states = counting_in(self.monitor, period).filter(state__in=State.values)

@@ -1,20 +1,24 @@
 """Send a team back to reading."""
 
+from datetime import timedelta
+
 from django.db import transaction
 from django.db.models import Exists, OuterRef
+from django.utils import timezone
 
 from annotate.models import Round
-from annotate.rounds import start_round, unclaimed_traces
+from annotate.rounds import rounds_of, start_round, unclaimed_traces
 from core.errors import BadInput
 from core.models import Member, Role
 from core.projects import lock
-from production.standing import lowest_confidence
+from production.standing import lowest_confidence, monitors_of
 from production.traffic import recent_traffic
 from traces.models import Sample, SampleItem
 from traces.samples import draw_sample
 from traces.store import traces_of
 
 LOWEST_ROUND, REFRESH_ROUND = 20, 100
+REFRESH_EVERY = timedelta(days=30)
 
 
 @transaction.atomic
@@ -34,6 +38,18 @@ def start_lowest_round(lead: Member) -> Round:
     )
     SampleItem.objects.bulk_create(SampleItem(sample=sample, trace=each.trace) for each in lowest)
     return start_round(lead, [lead.pk], sample_id=sample.pk)
+
+
+def last_fair_round(lead: Member) -> Round | None:
+    by_chance = (Sample.Method.RANDOM, Sample.Method.STRATIFIED)
+    return rounds_of(lead).filter(sample__method__in=by_chance).first()
+
+
+def is_refresh_due(lead: Member) -> bool:
+    """A month after the last fair round, or after watching began, if there is anything to read."""
+    last, first = last_fair_round(lead), monitors_of(lead).first()
+    since = last.created_at if last else first.started_at if first else timezone.now()
+    return since < timezone.now() - REFRESH_EVERY and unclaimed_traces(lead).exists()
 
 
 @transaction.atomic

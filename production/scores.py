@@ -2,14 +2,12 @@
 
 import random
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
 from calibration.definitions import read_definition
 from calibration.evaluators import definition_of
-from calibration.forecast import disclosure
-from calibration.judging import USUAL_REPLY_TOKENS
 from calibration.models import EvaluatorVersion
 from calibration.piles import deal_new_labels
 from calibration.trust import trust
@@ -17,17 +15,15 @@ from calibration.verdicts import evaluate, unjudged
 from core.errors import BadInput
 from core.jobs.control import start_job
 from core.jobs.kinds import JobKind
-from core.llm.calls import unanswered
-from core.llm.messages import ModelName, Request
-from core.llm.prices import estimate, require_price
+from core.llm.messages import ModelName
+from core.llm.prices import require_price
 from core.models import Job, Member, Role
 from core.text import counted
 from production.estimates import Estimate, State
 from production.standing import sealed_traces
 from production.watching import TRACES_AT_ONCE, finish_at_production, is_slow
 from traces.filters import values_by_field, with_metadata
-from traces.models import Trace
-from traces.store import batches, traces_of, with_content
+from traces.store import batches, traces_of
 
 
 @dataclass(frozen=True)
@@ -62,22 +58,6 @@ def draw(
     return Draw(version, drawn, population, len(ids), len(matching) - len(ids))
 
 
-def forecast_of(lead: Member, drawn: Draw) -> str:
-    """What would be sent to whom, and at what cost. Empty if nothing would."""
-    definition = definition_of(drawn.version)
-    if not definition.judges:
-        return ""
-
-    def requests() -> Iterator[Request]:
-        for some in batches(unjudged(drawn.version, drawn.trace_ids), TRACES_AT_ONCE):
-            for trace in with_content(Trace.objects.filter(pk__in=some)):
-                yield from definition.requests(trace.record)
-
-    cost = estimate(unanswered(lead.project, requests()), USUAL_REPLY_TOKENS)
-    models = (ModelName.parse(judge.model) for judge in definition.judges)
-    return f"{disclosure(models, definition.hidden)} At most {cost}." if cost.calls else ""
-
-
 def start_scoring(lead: Member, drawn: Draw, max_cost: Decimal | None = None) -> Job:
     """Stored verdicts are read back, so a rerun repeats no call."""
     version, definition = drawn.version, definition_of(drawn.version)
@@ -85,7 +65,7 @@ def start_scoring(lead: Member, drawn: Draw, max_cost: Decimal | None = None) ->
     waiting = [] if is_file else unjudged(version, drawn.trace_ids)
     for member in definition.members:
         if waiting or member.runs_a_command:  # a changed script outdates stored verdicts
-            member.require_ready()
+            member.require_ready_for_job()
     for judge in definition.judges if waiting and max_cost is not None else ():
         require_price(ModelName.parse(judge.model))
     params = {"version": version.pk, "definition": [version.kind, version.config]}

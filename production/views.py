@@ -15,15 +15,22 @@ from production.budget import spent_this_week
 from production.edits import edits_over_time
 from production.forms import MonitorForm, TermsForm
 from production.rates import Figures, figures_of
+from production.staleness import signs_of
 from production.standing import lowest_confidence, monitors_of
+from traces.store import traces_of
 
 LOWEST_SHOWN = 8
 
 
 def production(request: ProjectRequest) -> HttpResponse:
     lead = request.member
+    running = figures_of(lead)
     context = {
-        "monitors": figures_of(lead),
+        "monitors": running,
+        "signs": signs_of(lead, running),
+        "has_traces": traces_of(lead).exists(),
+        "last_round": rounds.last_fair_round(lead),
+        "is_refresh_due": rounds.is_refresh_due(lead),
         "stopped": monitors_of(lead).exclude(stopped_at=None).reverse(),
         "has_judges": versions_of(lead).exists(),
         "lowest": lowest_confidence(lead, LOWEST_SHOWN),

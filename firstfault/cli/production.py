@@ -45,12 +45,13 @@ def score(
     """
     lead = acting_in(project)
     from calibration.evaluators import version_named
+    from calibration.forecast import forecast_on
     from production import scores
 
     drawn = scores.draw(lead, version_named(lead, name), where, sample, seed)
     cap = _amount(max_cost)
-    if forecast := scores.forecast_of(lead, drawn):
-        say(forecast)
+    if forecast := forecast_on(lead, drawn.version, drawn.trace_ids):
+        say(str(forecast))
     wait_for(scores.start_scoring(lead, drawn, cap))
     found = scores.estimate_of(drawn)
     data = {

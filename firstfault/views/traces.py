@@ -14,11 +14,13 @@ from annotate.notes import visible_notes
 from calibration.evaluators import versions_of
 from calibration.models import Label
 from calibration.questions import questions_of
+from calibration.trust import trust
 from calibration.verdicts import visible_verdicts
 from core.errors import BadInput
 from core.models import Member
 from core.web import ProjectRequest, go, status_of
 from firstfault import finding
+from production.standing import standings_of
 from taxonomy.models import Mode, Placement
 from taxonomy.modes import modes_of
 from traces.display.card import draw_trace
@@ -92,10 +94,11 @@ def trace(request: ProjectRequest, trace_id: int) -> HttpResponse:
         labels = Label.objects.filter(trace__in=revisions).order_by("question", "pk")
         context["labels"] = labels.select_related("question", "author")
         context["verdicts"] = [
-            (version, verdict)
+            (version, verdict, trust(version).level)
             for version in versions_of(member).filter(verdicts__trace=trace)
             for verdict in visible_verdicts(member, version).filter(trace=trace)
         ]
+        context["confidence"] = standings_of(member, [trace])[0].confidence
     return render(request, "firstfault/trace.html", context)
 
 

@@ -1,0 +1,120 @@
+"""Look over each watched project once a minute, and raise an alert for what has changed.
+
+An alert is cleared only once its condition is well over, so that a figure which hovers at the
+line is news once.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import timedelta
+
+from django.db.models import Q, QuerySet
+from django.urls import reverse
+
+from core.alerts import clear_alert, raise_alert
+from core.jobs.kinds import JobKind
+from core.models import Alert, Job, Member, Project
+from production import budget
+from production.arrivals import forget_empty_stretches
+from production.chores import last_chore, start_chore
+from production.monitors import objection_to
+from production.periods import DAY, RECENT, WEEK, Period
+from production.rates import Figures, figures_of
+from production.rounds import REFRESH_EVERY, is_refresh_due
+from production.staleness import Level, signs_of
+from production.watching import WATCHING, finish_at_production, running_monitors
+
+EVERY = timedelta(minutes=1)
+PREFIX = "production:"
+
+
+@dataclass(frozen=True)
+class Condition:
+    """One without a title raises no alert, but keeps one that stands."""
+
+    key: str
+    title: str = ""
+    detail: str = ""
+
+
+def start_due_reviews() -> None:
+    watched = Q(pk__in=running_monitors().values("project"))
+    for project in Project.objects.filter(watched | Q(pk__in=_standing().values("project"))):
+        start_chore(project, REVIEW, "Looking over production", rest=EVERY)
+
+
+def _review(job: Job, _: None) -> None:
+    project = job.project
+    forget_empty_stretches(project)
+    conditions = {PREFIX + each.key: each for each in _conditions(job.started_by)}
+    for key in _standing().filter(project=project).values_list("key", flat=True):
+        if key not in conditions:
+            clear_alert(project, key)
+    page = reverse("production", args=[project.slug])
+    for key, condition in conditions.items():
+        if condition.title:
+            raise_alert(project, key, condition.title, condition.detail, page)
+
+
+def _standing() -> QuerySet[Alert]:
+    return Alert.objects.filter(key__startswith=PREFIX, cleared_at=None)
+
+
+def _conditions(lead: Member) -> Iterator[Condition]:
+    if not (monitors := figures_of(lead)):
+        return
+    for figures in monitors:
+        yield from _rise(figures)
+        yield from _hold_ups(figures)
+        monitor = figures.monitor
+        if not monitor.overridden_by and (objection := objection_to(monitor.version)):
+            advice = "Its monitor is still running. Improve it and measure it again, or stop it."
+            title = f"{monitor} is no longer trusted"
+            yield Condition(f"trust:{monitor.pk}", title, f"{objection} {advice}")
+    for sign in signs_of(lead, monitors):
+        if sign.level == Level.STALE:
+            yield Condition(sign.kind.key, sign.kind.title, f"{sign.evidence} {sign.kind.advice}")
+        elif sign.level == Level.NEAR:
+            yield Condition(sign.kind.key)
+    if is_refresh_due(lead):
+        detail = f"No fair round has started for {REFRESH_EVERY.days} days. Start one in a click."
+        yield Condition("refresh", "The monthly refresh is due", detail)
+
+
+def _rise(figures: Figures) -> Iterator[Condition]:
+    """It looks again and again, so it asks more than a test would: ranges that do not overlap."""
+    if figures.span is None:
+        return
+    week = Period.ending(figures.span.last, WEEK)
+    now = figures.estimate_for(week).flagged
+    before = figures.estimate_for(Period.ending(week.first - DAY, RECENT)).flagged
+    key = f"rise:{figures.monitor.pk}"
+    if now.low is None or now.value is None or before.high is None:
+        return
+    if now.low > before.high:
+        detail = (
+            f"{figures.monitor} ({figures.trust.level.words.lower()}) flagged {now} from {week}, "
+            f"and {before} in the four weeks before. Read the traces with the lowest confidence."
+        )
+        yield Condition(key, f"Flagged more often: {figures.title}", detail)
+    elif now.value > before.high:
+        yield Condition(key)
+
+
+def _hold_ups(figures: Figures) -> Iterator[Condition]:
+    monitor = figures.monitor
+    if budget.is_used_up(monitor):
+        title = f"{monitor} has used its budget for the week"
+        yield Condition(f"budget:{monitor.pk}:{monitor.budget_week}", title, figures.problem)
+    elif figures.problem:
+        yield Condition(f"stuck:{monitor.pk}", f"{monitor} cannot score traces", figures.problem)
+    elif _is_on_trial(monitor.job) or _is_on_trial(last_chore(monitor.project, WATCHING)):
+        yield Condition(f"stuck:{monitor.pk}")
+
+
+def _is_on_trial(job: Job | None) -> bool:
+    """It has yet to show that what stopped the last one is over."""
+    return bool(job and job.is_running and not job.steps.filter(is_done=True).exists())
+
+
+REVIEW = JobKind("review_production", _review, finish_at_production)

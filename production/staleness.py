@@ -1,0 +1,230 @@
+"""Signs that the eval set or a judge describes a product that has since changed."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from enum import StrEnum
+from statistics import median_low
+
+from django.utils import timezone
+from django.utils.formats import date_format
+
+from core.models import Member
+from core.stats.rate import Rate
+from core.stats.shares import fisher_p, holm
+from core.text import counted
+from evals.engine.record import Run
+from evals.engine.suite import Case
+from evals.models import VariantRun
+from evals.results import latest_cases, runs_of
+from production.estimates import State, percent
+from production.rates import Figures
+from production.traffic import recent_traffic, thinned
+from traces.facets import facets_of
+from traces.models import Trace
+from traces.store import with_content
+
+SURVEYED = 1000
+FEWEST_TRACES = 30
+RUNS_SEARCHED = 20
+SHARE_THAT_MATTERS = 0.05
+MOST_ONE_OFFS = 0.1  # of the passages retrieved. With more, an absence proves nothing
+CLEAR, NEARLY_CLEAR = 0.05, 0.2  # p-values
+OLD_LABELS = timedelta(days=90)
+NAMED = 3
+
+
+class Level(StrEnum):
+    STALE = "stale"
+    NEAR = "near"  # shown as no sign, but an alert that stands is not yet cleared
+    FINE = "fine"
+    UNKNOWN = "unknown"
+
+
+@dataclass(frozen=True)
+class Kind:
+    key: str
+    question: str
+    title: str
+    advice: str
+
+
+GAP = Kind(
+    "gap",
+    "Does production fail more often than the eval set?",
+    "Production fails more often than the eval set",
+    "Read a fresh round, and add the failures that you find to the set as cases.",
+)
+GONE = Kind(
+    "passages",
+    "Do cases rest on passages that traffic no longer retrieves?",
+    "Cases rest on passages that traffic no longer retrieves",
+    "See whether those passages were moved or replaced, then update or drop the cases.",
+)
+UNCOVERED = Kind(
+    "kinds",
+    "Is there a kind of traffic with no case?",
+    "Some kinds of traffic have no case",
+    "Read some traces of each kind, and add cases from them.",
+)
+AGED = Kind(
+    "measured",
+    "Was a judge measured long ago?",
+    "A judge was measured long ago",
+    "Retire its sealed pile, label recent traces, and measure it again.",
+)
+NO_CASES = "There is no published eval set to compare with."
+
+
+@dataclass(frozen=True)
+class Sign:
+    kind: Kind
+    level: Level
+    evidence: str
+
+
+def signs_of(lead: Member, monitors: Sequence[Figures]) -> list[Sign]:
+    return [_gap(lead, monitors), *_against_cases(lead), _aged(monitors)]
+
+
+def _gap(lead: Member, monitors: Sequence[Figures]) -> Sign:
+    """The same version on both sides makes the same mistakes, so flags are compared as they are."""
+    runs = runs_of(lead).filter(is_finished=True, is_held_out=False)[:RUNS_SEARCHED]
+    sides = [side for run in runs.prefetch_related("sides") for side in run.sides.all()[:1]]
+    pairs = []
+    for figures in monitors:
+        counts = figures.estimate.counts
+        live = Rate(counts[State.FAIL], counts[State.FAIL] + counts[State.PASS])
+        in_set = next(filter(None, (_failing_in(side, figures) for side in sides)), None)
+        if in_set and live.total:
+            pairs.append((figures.monitor, in_set, live))
+    if not pairs:
+        why = "No recent eval run used a check or judge that has also scored production."
+        return Sign(GAP, Level.UNKNOWN, why)
+
+    def said(below: float) -> str:
+        return " ".join(
+            f"Where it applied, {monitor} failed {_share(live)} in production and "
+            f"{_share(in_set)} in the eval set."
+            for (monitor, in_set, live), p in zip(pairs, p_values, strict=True)
+            if p <= below
+        )
+
+    p_values = holm([fisher_p(a, b) if (b.value or 0) > (a.value or 0) else 1 for _, a, b in pairs])
+    if min(p_values) <= CLEAR:
+        return Sign(GAP, Level.STALE, said(CLEAR))
+    level = Level.NEAR if min(p_values) <= NEARLY_CLEAR else Level.FINE
+    return Sign(GAP, level, f"{said(1)} That is not clearly more.")
+
+
+def _failing_in(side: VariantRun, figures: Figures) -> Rate | None:
+    """A case names a project's evaluator, whose version the run pins, or a built-in check."""
+    version, pins = figures.monitor.version, Run.model_validate_json(side.head).pins
+    name, check = version.evaluator.name, version.config.get("check")
+    if not pins.get(f"judge:{name}", "").startswith(f"v{version.number} "):
+        if not check or f"judge:{check}" in pins or version.config.get("scope"):
+            return None
+        name = check
+    passed, applied = side.checks.get(name, (0, 0))
+    return Rate(applied - passed, applied) if applied else None
+
+
+def _against_cases(lead: Member) -> list[Sign]:
+    if not (cases := latest_cases(lead)):
+        return [Sign(kind, Level.UNKNOWN, NO_CASES) for kind in (GONE, UNCOVERED)]
+    surveyed = thinned(recent_traffic(lead).traces, SURVEYED)[0]
+    ids = list(surveyed.values_list("pk", flat=True))
+    if len(ids) < FEWEST_TRACES:
+        why = f"It takes {FEWEST_TRACES} recent traces to tell, and there are {len(ids)}."
+        return [Sign(kind, Level.UNKNOWN, why) for kind in (GONE, UNCOVERED)]
+    retrieved: Counter[str] = Counter()
+    kinds: Counter[str] = Counter()
+    for trace in with_content(Trace.objects.filter(pk__in=ids)).iterator(50):
+        retrieved.update({passage["ref"] for passage in trace.record.context})
+        kinds.update(_kinds_in(trace.facets))
+    return [_gone(cases, retrieved, len(ids)), _uncovered(cases, kinds, len(ids))]
+
+
+def _gone(cases: list[Case], retrieved: Counter[str], traces: int) -> Sign:
+    needs = [refs for case in cases if (refs := _passages_of(case))]
+    if not needs or not retrieved:
+        return Sign(GONE, Level.UNKNOWN, f"No {'recent trace' if needs else 'case'} has passages.")
+    if sum(times == 1 for times in retrieved.values()) > MOST_ONE_OFFS * retrieved.total():
+        why = f"{traces:,} recent traces retrieve too many different passages to miss any."
+        return Sign(GONE, Level.UNKNOWN, why)
+    absent = Counter(ref for refs in needs for ref in refs if ref not in retrieved)
+    hit = sum(not absent.keys().isdisjoint(refs) for refs in needs)
+    if not hit:
+        return Sign(GONE, Level.FINE, f"All their passages are in {traces:,} recent traces.")
+    evidence = (
+        f"For {hit:,} of {counted(len(needs), 'case')}, a passage is in none of {traces:,} recent "
+        f"traces: {_listed([ref for ref, _ in absent.most_common()])}. It may be gone, or rare."
+    )
+    return Sign(GONE, _by_share(hit / len(needs)), evidence)
+
+
+def _passages_of(case: Case) -> list[str]:
+    in_prompt = (each["ref"] for each in case.context if each.get("in_prompt", True))
+    return list(dict.fromkeys(case.relevant or in_prompt))
+
+
+def _uncovered(cases: list[Case], kinds: Counter[str], traces: int) -> Sign:
+    covered = {kind for case in cases for kind in _kinds_in(facets_of(case.metadata))}
+    fields = {kind.partition("\t")[0] for kind in covered}
+    shared = [kind for kind, _ in kinds.most_common() if kind.partition("\t")[0] in fields]
+    if not shared:
+        return Sign(UNCOVERED, Level.UNKNOWN, "Cases and recent traces share no metadata field.")
+    shares = {kind: Rate(kinds[kind], traces) for kind in shared if kind not in covered}
+    level = _by_share(max((rate.low or 0 for rate in shares.values()), default=0))
+    if level != Level.STALE:
+        return Sign(
+            UNCOVERED, level, "Every common value of the cases' metadata fields has a case."
+        )
+    named = [
+        "{} {}, {}".format(*kind.split("\t"), _share(rate))
+        for kind, rate in shares.items()
+        if (rate.low or 0) >= SHARE_THAT_MATTERS
+    ]
+    return Sign(UNCOVERED, level, f"Common in recent traces, and in no case: {_listed(named)}.")
+
+
+def _kinds_in(facets: str) -> set[str]:
+    """A long value is there as a hash, after a second tab, and is no kind."""
+    return {line for line in facets.split("\n") if line.count("\t") == 1}
+
+
+def _aged(monitors: Sequence[Figures]) -> Sign:
+    """By its labels, since a rerun on the same ones shows nothing new."""
+    dates = {
+        each.monitor: min(run.created_at, median_low(labelled))
+        for each in monitors
+        if (run := each.trust.result and each.trust.result.measurement)
+        and (labelled := list(run.labels.values_list("created_at", flat=True)))
+    }
+    if not dates:
+        return Sign(AGED, Level.UNKNOWN, "No running monitor has been measured.")
+    old = {monitor: at for monitor, at in dates.items() if at < timezone.now() - OLD_LABELS}
+    if not old:
+        return Sign(AGED, Level.FINE, f"Their labels are mostly under {OLD_LABELS.days} days old.")
+    said = (
+        f"Half of the labels that {monitor} was measured on are from {date_format(at, 'j M Y')} "
+        "or earlier."
+        for monitor, at in old.items()
+    )
+    return Sign(AGED, Level.STALE, " ".join(said))
+
+
+def _by_share(share: float) -> Level:
+    if share >= SHARE_THAT_MATTERS:
+        return Level.STALE
+    return Level.NEAR if share >= SHARE_THAT_MATTERS / 2 else Level.FINE
+
+
+def _share(rate: Rate) -> str:
+    return f"{rate.hits:,} of {rate.total:,} ({percent(rate.value or 0)})"
+
+
+def _listed(names: list[str]) -> str:
+    more = f" and {len(names) - NAMED:,} more" if len(names) > NAMED else ""
+    return "; ".join(names[:NAMED]) + more

@@ -1,0 +1,30 @@
+from playwright.sync_api import expect
+
+from tests.monitoring import drafts
+from tests.services import wait_until
+
+
+def test_a_lead_starts_a_monitor_sees_a_new_failure_and_reads_it(installation, page):
+    labels = [{"trace_id": "d-0", "verdict": "pass"}]
+    installation.run("import", installation.write("old.jsonl", drafts([0])), "-p", "drafts")
+    installation.run("labels", "import", installation.write("labels.jsonl", labels), "-q", "cites")
+    installation.run("judge", "add", "cites", "-q", "cites", "--check", "citations_resolve")
+    page.goto(installation.serve())
+    page.goto(f"{installation.url}/p/drafts/")
+
+    page.get_by_role("navigation").get_by_role("link", name="Production").click()
+    page.get_by_role("link", name="Add a monitor").click()
+    page.get_by_label("Advisory only").check()
+    page.get_by_role("button", name="Start watching").click()
+    expect(page.get_by_text("Waiting for traces")).to_be_visible()
+
+    installation.run("import", installation.write("new.jsonl", drafts(range(1, 11), bad=2)))
+    count = page.get_by_role("link", name="2 of 10 traces")
+    wait_until(lambda: page.reload() and count.is_visible(), "the server to score them")
+    expect(page.get_by_text("Cannot say.")).to_be_visible()
+    expect(page.get_by_title("Confidence")).to_have_text(["0.5", "0.5"])
+
+    page.get_by_role("button", name="Read the lowest in a round").click()
+    expect(page.get_by_role("status")).to_contain_text("the 2 unread traces")
+    page.goto(f"{installation.url}/p/drafts/read")
+    expect(page.locator("[data-trace-id]")).to_contain_text("nowhere")

@@ -1,0 +1,283 @@
+from decimal import Decimal
+
+import pytest
+
+from calibration.evaluators import add_check, add_judge
+from calibration.models import Pile
+from calibration.questions import create_question
+from core.errors import Forbidden
+from core.jobs.control import resume_job
+from core.jobs.steps import take_turn
+from core.llm.messages import ModelName
+from core.models import AuditEntry, Job, Member, ModelCall, Role
+from firstfault.undo import imports_of, undo_import
+from production import budget
+from production.monitors import Terms, add_monitor, change_monitor, stop_monitor
+from production.periods import WEEK, today
+from production.rates import figures_of
+from production.standing import lowest_confidence_json
+from production.watching import start_due_work
+from taxonomy.models import Mode
+from tests.judging import judge_of, measure, number_in, saying
+from tests.labelling import label_from_file, measured, sealed
+from tests.monitoring import (
+    drafts,
+    judge_of_the_week,
+    let_minutes_pass,
+    review,
+    standing,
+    watch_citations,
+    watch_with_judge,
+    work,
+)
+from tests.scripted_provider import Failure
+from tests.team import add_traces, draft, signed_in
+from traces.store import traces_of
+
+PRICED = ModelName.parse("anthropic:claude-haiku-4-5")
+
+
+def test_confidence_is_one_a_half_or_nothing_and_none_while_a_verdict_is_missing(
+    lead, question, provider
+):
+    mode = Mode.objects.create(project=lead.project, number=3, name="Tone", is_active=True)
+    watch_citations(lead, question)
+    watch_with_judge(lead, create_question(lead, "Polite?", name="tone", mode=mode), advisory=True)
+    said = {200: saying("FAIL"), 201: saying("FAIL", critique="Curt."), 202: saying("PASS")}
+    provider.script = lambda call: said.get(number_in(call), "not JSON")
+    add_traces(lead, drafts(range(200, 204), bad=1))
+    assert standing(lead, 202) == {"verdicts": [], "failure_codes": [], "confidence": None}
+
+    work()
+
+    assert [standing(lead, n)["confidence"] for n in range(200, 204)] == [0.0, 0.5, 1.0, None]
+    assert standing(lead, 201)["failure_codes"] == ["FM-3"]
+    lowest = lowest_confidence_json(lead)
+    assert [each["trace_id"] for each in lowest] == ["d-200", "d-201"]
+    assert lowest[1]["verdicts"][1]["critique"] == "Curt."
+    assert standing(lead, 0)["verdicts"] == []  # it was here before the monitors
+
+
+def test_with_the_second_of_two_judges_rate_limited_the_first_is_called_once(
+    lead, question, provider
+):
+    watch_with_judge(lead, question, "first")
+    watch_with_judge(lead, question, "second")
+    watch_citations(lead, question)
+    provider.script = lambda call: Failure(429) if "second" in call.system else saying("PASS")
+    add_traces(lead, [draft(200)])
+
+    start_due_work()
+    take_turn(Job.objects.get(state="running").pk)
+    assert [each["verdict"] for each in standing(lead, 200)["verdicts"]] == [None, None, "PASS"]
+    for job in Job.objects.filter(state="running").order_by("pk"):
+        take_turn(job.pk)
+    assert [each["verdict"] for each in standing(lead, 200)["verdicts"]] == ["PASS", None, "PASS"]
+    assert standing(lead, 200)["confidence"] is None
+
+    provider.script = lambda call: saying("PASS")
+    work()
+    assert ["first" in call.system for call in provider.calls] == [True, False, False]
+    assert standing(lead, 200)["confidence"] == 1.0
+
+
+def test_an_outage_is_one_alert_holds_up_no_check_and_loses_no_trace(lead, question, provider):
+    watch_with_judge(lead, question)
+    watch_citations(lead, question)
+    provider.script = lambda call: Failure(401)
+    for number in (200, 201):
+        add_traces(lead, [draft(number)])
+        work()
+        assert standing(lead, number)["verdicts"][1]["verdict"] == "PASS"
+        assert review() == ["judge@1 cannot score traces"]
+        start_due_work()
+        assert Job.objects.filter(state="running").exists()
+
+    provider.script = lambda call: saying("PASS")
+    work()
+    assert [standing(lead, number)["confidence"] for number in (200, 201)] == [1.0, 1.0]
+    assert review() == []
+    assert Job.objects.filter(kind__in=["watch", "monitor"]).count() == 2  # they do not pile up
+
+
+def test_an_untrusted_judge_is_refused_unless_a_lead_overrides_and_that_shows(
+    cli, owner, lead, question, provider
+):
+    judge_of(lead, question)
+    assert "not trusted (not measured)" in cli("monitor", "add", "judge", status=2).output
+    assert cli("monitor", "list", "--json") == {"monitors": []}
+
+    cli("monitor", "add", "judge", "--override")
+    provider.script = lambda call: saying("FAIL")
+    add_traces(lead, [draft(200)])
+    work()
+
+    name = owner.author.name
+    assert standing(lead, 200)["verdicts"][0]["overridden_by"] == name
+    assert f"overridden by {name}" in signed_in(lead).get("/p/drafts/production").text
+    assert f"overridden by {name}" in cli("monitor", "list").output
+    assert AuditEntry.objects.filter(action="override_trust").count() == 1
+
+
+def test_a_check_may_run_unmeasured_but_not_against_its_labels(cli, lead, question):
+    check = add_check(lead, question, "cites", "citations_resolve")
+    cli("monitor", "add", "cites")
+    measure(lead, check, Pile.SEALED)
+    assert review() == ["cites@1 is no longer trusted"]
+
+    cli("monitor", "stop", "cites")
+    assert review() == []
+    assert "does not meet the bar" in cli("monitor", "add", "cites", status=2).output
+
+
+def test_provisional_trust_is_said_wherever_its_verdicts_appear(cli, lead, question, provider):
+    judge_of_the_week(lead, question, provider, flagging=[200])
+    assert "provisionally" in cli("monitor", "add", "judge").output
+    trace = add_traces(lead, [draft(200)])[-1]
+    work()
+
+    assert standing(lead, 200)["verdicts"][0]["trust"] == "provisional"
+    client = signed_in(lead)
+    assert client.get("/p/drafts/production").text.count("provisionally") == 2
+    flagged = figures_of(lead)[0].flagged_url
+    for page in (f"/p/drafts/traces/{trace.pk}", flagged):
+        assert "provisionally" in client.get(page).text
+
+
+@pytest.mark.parametrize(
+    ("arguments", "says"),
+    [
+        (["add", "j"], "file of verdicts"),
+        (["add", "judge", "--override", "--per-week", "0"], "1 to 1,000,000"),
+        (["add", "judge", "--override", "--budget", "nan"], "amount of dollars"),
+        (["add", "judge", "--override", "--budget", "5"], "no known price"),
+        (["stop", "judge"], "no running monitor"),
+    ],
+)
+def test_a_monitor_that_could_not_work_is_refused(cli, lead, question, arguments, says):
+    measured(lead, question)
+    judge_of(lead, question)
+    assert says in cli("monitor", *arguments, status=2).output
+    assert not AuditEntry.objects.filter(action="override_trust")
+
+
+def test_sealed_traces_are_never_sent_and_one_sealed_later_is_hidden(
+    lead, reviewer, question, provider
+):
+    provider.script = lambda call: saying("FAIL")
+    add_monitor(lead, judge_of(lead, question), Terms(), include_existing=True, override=True)
+    add_traces(lead, [draft(200)])
+    work()
+    sent = {f"d-{number_in(call)}" for call in provider.calls}
+    assert len(sent) == 41
+    assert sent.isdisjoint(sealed(question, "fail") + sealed(question, "pass"))
+    assert standing(lead, 200)["confidence"] == 0.0
+
+    label_from_file(lead, [{"trace_id": "d-200", "verdict": "pass", "pile": "sealed"}])
+
+    assert standing(lead, 200) == {"verdicts": [], "failure_codes": [], "confidence": None}
+    assert len(lowest_confidence_json(lead, 100)) == 40
+    assert figures_of(lead)[0].estimate.flagged.total == 40
+    with pytest.raises(Forbidden):
+        standing(reviewer, 0)
+
+
+def priced_monitor(lead, question, provider):
+    provider.script = lambda call: saying("PASS")
+    judge = add_judge(lead, question, "judge", "Right?", PRICED)
+    return add_monitor(lead, judge, Terms(budget=Decimal("0.50")), override=True)
+
+
+@pytest.fixture
+def dear_calls(monkeypatch):
+    """Ten cents each, on the model that `priced_monitor` uses."""
+    monkeypatch.setattr("tests.scripted_provider.INPUT_TOKENS", 100_000)
+    monkeypatch.setattr("tests.scripted_provider.OUTPUT_TOKENS", 0)
+
+
+def test_a_budget_holds_across_jobs_and_a_higher_one_goes_on(lead, question, provider, dear_calls):
+    monitor = priced_monitor(lead, question, provider)
+    for start in (200, 203, 206):
+        add_traces(lead, drafts(range(start, start + 3)))
+        work()
+        let_minutes_pass()
+    resume_job(lead, Job.objects.get(kind="monitor").pk)
+    work()
+
+    assert sum(call.cost for call in ModelCall.objects.all()) == Decimal("0.50")
+    assert review() == ["judge@1 has used its budget for the week"]
+    report = figures_of(lead)[0].as_json()
+    assert (report["spent"], report["waiting"]) == (0.5, 4)
+
+    change_monitor(lead, monitor, Terms(budget=Decimal(2)))
+    work()
+    assert len(provider.calls) == 9
+    assert review() == []
+
+
+def test_next_weeks_budget_goes_to_next_weeks_traces(
+    lead, question, provider, dear_calls, monkeypatch
+):
+    priced_monitor(lead, question, provider)
+    add_traces(lead, drafts(range(200, 208)))
+    work()
+
+    next_week = today() + WEEK
+    for module in (budget.__name__, "production.sampling"):
+        monkeypatch.setattr(f"{module}.today", lambda: next_week)
+    let_minutes_pass()
+    add_traces(lead, [draft(300)])
+    work()
+
+    assert len(provider.calls) == 6
+    assert standing(lead, 300)["confidence"] == 1.0
+    assert "3 not reached within the budget" in " ".join(figures_of(lead)[0].estimate.notes)
+
+
+def test_a_new_version_takes_over_without_a_gap_and_its_verdict_is_the_one_that_counts(
+    lead, question, provider
+):
+    provider.script = lambda call: saying("FAIL" if "You are" in call.system else "PASS")
+    watch_with_judge(lead, question)
+    add_traces(lead, [draft(200)])
+    work()
+    add_traces(lead, [draft(201)])
+    second = add_monitor(lead, judge_of(lead, question), Terms(), override=True)
+    work()
+    assert [standing(lead, n)["verdicts"][0]["judge"] for n in (200, 201)] == ["judge@1", "judge@2"]
+
+    stop_monitor(lead, second)
+    add_monitor(lead, second.version, Terms(), include_existing=True, override=True)
+    work()
+    assert standing(lead, 200)["confidence"] == 1.0
+    assert lowest_confidence_json(lead) == []
+
+
+def test_stopping_a_stuck_monitor_frees_the_traces_that_waited_for_it(lead, question, provider):
+    watch_citations(lead, question)
+    stuck = watch_with_judge(lead, question)
+    add_traces(lead, [draft(200)])
+    work()
+    assert standing(lead, 200)["confidence"] is None
+
+    stop_monitor(lead, stuck)
+    assert standing(lead, 200)["confidence"] == 1.0
+
+
+def test_a_monitor_outlives_the_role_of_who_added_it(owner, lead, question):
+    watch_citations(lead, question)
+    Member.objects.filter(pk=lead.pk).update(role=Role.REVIEWER)
+    add_traces(owner, [draft(200)])
+    work()
+    assert standing(owner, 200)["confidence"] == 1.0
+
+
+def test_a_mistaken_import_can_be_undone_after_it_was_scored(lead, question):
+    watch_citations(lead, question)
+    add_traces(lead, drafts(range(200, 205), bad=5))
+    work()
+
+    undo_import(lead, imports_of(lead)[0].pk)
+
+    assert traces_of(lead).count() == 120
+    assert figures_of(lead)[0].estimate.flagged.total == 0
