@@ -18,6 +18,7 @@ from evals.versions import set_versions_of
 def runs_of(lead: Member) -> QuerySet[EvalRun]:
     """The latest to start or arrive comes first."""
     runs = EvalRun.objects.filter(case_set__in=sets_of(lead))
+    runs = runs.exclude(is_finished=False, job=None)  # nothing could finish these any more
     return runs.select_related("case_set__project", "job").order_by("-pk")
 
 

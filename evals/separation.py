@@ -9,6 +9,7 @@ from calibration.quoting import words_of
 from core.models import Member
 from evals.engine.suite import Case
 from evals.models import SetVersion, StoredCase
+from traces.models import Trace
 from traces.store import batches, named, revisions_of, with_content
 
 Mark = tuple[str, str]
@@ -33,9 +34,8 @@ class Piles:
             members, sealed = piles_of(question), set[Mark]()
             for ids in batches(members):
                 for trace in with_content(revisions_of(lead).filter(named(lead.project_id, ids))):
-                    marks = _marks(trace.external_id, trace.source, trace.record.question)
                     is_build = members[trace.external_id] == Pile.BUILD
-                    (piles.build if is_build else sealed).update(marks)
+                    (piles.build if is_build else sealed).update(_trace_marks(trace))
             names = Evaluator.objects.filter(question=question).values_list("name", flat=True)
             piles.sealed.update(dict.fromkeys(names, sealed))
         return piles
@@ -43,6 +43,9 @@ class Piles:
     def in_build(self, row: StoredCase) -> bool:
         """A judge was written from it, so its verdict there would flatter the judge."""
         return bool(self.build) and not self.build.isdisjoint(_marks_of(row))
+
+    def has_built_from(self, trace: Trace) -> bool:
+        return not self.build.isdisjoint(_trace_marks(trace))
 
     def barred(self, row: StoredCase) -> list[str]:
         """Those of its checks and judges whose verdict on it is sealed."""
@@ -70,6 +73,10 @@ def is_among(rows: Iterable[StoredCase]) -> Callable[[StoredCase], bool]:
 
     known = {key for row in rows for key in keys(row)}
     return lambda row: not known.isdisjoint(keys(row))
+
+
+def _trace_marks(trace: Trace) -> set[Mark]:
+    return _marks(trace.external_id, trace.source, trace.record.question)
 
 
 def _marks_of(row: StoredCase) -> set[Mark]:

@@ -105,7 +105,9 @@ def frame_for(lead: Member, case_set: CaseSet, cases: Iterable[Case]) -> Suite:
 def stored(case: Case, **columns: Any) -> StoredCase:
     """Not saved yet."""
     content = case.model_dump_json(exclude_defaults=True)
-    return StoredCase(external_id=case.id, content=content, **columns)
+    row = StoredCase(external_id=case.id, content=content, **columns)
+    row.case = case
+    return row
 
 
 def revised(row: StoredCase, case: Case, **changes: Any) -> StoredCase:
@@ -129,15 +131,6 @@ def put_cases(lead: Member, case_set: CaseSet, rows: Sequence[StoredCase]) -> No
         raise BadInput(f"A set holds at most {MOST_CASES:,} cases. Nothing was added.")
 
 
-class Outdated(Conflict):
-    def __init__(self, latest: StoredCase) -> None:
-        super().__init__(
-            f"{latest.saved_by.author.name} changed this case while you were editing it. Your "
-            "text is still here. Save again to replace theirs, which stays in the history."
-        )
-        self.latest = latest
-
-
 @transaction.atomic
 def write_case(
     lead: Member, case_set: CaseSet, fields: dict[str, Any], editing: StoredCase | None = None
@@ -157,7 +150,10 @@ def write_case(
         if latest.case == case:
             return latest
         if latest.case != editing.case:
-            raise Outdated(latest)
+            raise Conflict(
+                f"{latest.saved_by.author.name} has changed this case since. Your text is still "
+                "here. Save again to replace theirs, which stays in the history."
+            )
         row = revised(latest, case)
     put_cases(lead, case_set, [row])
     return row
@@ -172,15 +168,20 @@ def set_dropped(lead: Member, case_set: CaseSet, ids: Iterable[str], *, dropped:
 
 
 @transaction.atomic
-def set_check(lead: Member, case_set: CaseSet, ids: Iterable[str], name: str, *, on: bool) -> int:
-    """How many cases changed."""
+def set_check(
+    lead: Member, case_set: CaseSet, ids: Iterable[str], name: str, *, on: bool, as_judge: bool
+) -> int:
+    """A case has one judge, so a new one replaces it. Returns how many cases changed."""
     changed = []
     for row in _named(lead, case_set, ids):
-        if (name in names_in(row.case)) != on:
-            others = [check for check in row.case.checks if check != name]
-            judge = None if row.case.judge == name else row.case.judge
-            update = {"checks": [*others, name] if on else others, "judge": judge}
-            changed.append(revised(row, row.case.model_copy(update=update)))
+        if (name in names_in(row.case)) == on:
+            continue
+        checks = [check for check in row.case.checks if check != name]
+        judge = None if row.case.judge == name else row.case.judge
+        if on:
+            checks, judge = (checks, name) if as_judge else ([*checks, name], judge)
+        case = row.case.model_copy(update={"checks": checks, "judge": judge})
+        changed.append(revised(row, case))
     put_cases(lead, case_set, changed)
     return len(changed)
 

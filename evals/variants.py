@@ -90,7 +90,7 @@ def put_first(lead: Member, variant: Variant) -> None:
 def target_of(variant: Variant, case_ids: Sequence[str] = ()) -> Target:
     """Of a file's outputs, those for `case_ids` are read."""
     config = dict(variant.config)
-    if "url" in config:
+    if variant.host:
         if not (secret := read_secret(variant.secret)):
             raise BadInput(
                 f"The address of {variant.name} is no longer on this server. "

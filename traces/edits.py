@@ -35,11 +35,12 @@ def _words(text: str) -> list[str]:
     return spaced.split()[:MOST_WORDS]
 
 
-def word_diff(draft: str, sent: str) -> list[Piece] | None:
+def word_diff(draft: str, sent: str, *, with_markers: bool = False) -> list[Piece] | None:
     """None if either is too long to compare."""
     if max(len(draft), len(sent)) > MOST_CHARACTERS:
         return None
-    before, after = (_WORD.findall(without_markers(text)) for text in (draft, sent))
+    texts = (draft, sent) if with_markers else map(without_markers, (draft, sent))
+    before, after = map(_WORD.findall, texts)
     if max(len(before), len(after)) > MOST_WORDS:
         return None
     pieces = []

@@ -38,6 +38,10 @@ class EvalRun(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("eval-run", args=[self.case_set.project.slug, self.pk])
 
+    @property
+    def version_name(self) -> str:
+        return self.suite.rpartition("@")[2].partition(" ")[0]
+
 
 class VariantRun(models.Model):
     """One variant's share of a run. The first is the one that ships."""

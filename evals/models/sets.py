@@ -115,6 +115,10 @@ class Variant(models.Model):
         ]
 
     @property
+    def host(self) -> str:
+        return str(self.config.get("url", "")).removeprefix("http://")
+
+    @property
     def secret(self) -> str:
         """The name under which the vault keeps its URL and headers."""
         return f"target-{self.key}"

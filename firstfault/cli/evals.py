@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import click
 
 from core.errors import BadInput, CouldNotFinish
+from firstfault.cli.case_sets import export_set, import_set
 from firstfault.cli.shared import GATE_NOT_MET, json_option, say, show
 from firstfault.startup import load_django
 
@@ -35,6 +36,10 @@ markdown_option = click.option(
 @click.group("eval")
 def eval_() -> None:
     """Run a suite of cases against your system, and compare runs."""
+
+
+eval_.add_command(export_set)
+eval_.add_command(import_set)
 
 
 @eval_.command()

@@ -14,6 +14,7 @@ from calibration.runs import start_calibration
 from core.jobs.steps import take_turn
 from core.models import Member, User
 from core.projects import create_project, memberships_of
+from firstfault.demo.evals import load_evals
 from firstfault.demo.production import load_production
 from taxonomy.importing import import_sorted_notes
 from taxonomy.modes import mode_named
@@ -45,6 +46,7 @@ def load_demo(owner: User) -> Member:
             job = start_calibration(lead, version, pile)
             while take_turn(job.pk):  # checks take no time, so no worker is waited for
                 pass
+    load_evals(lead)
     load_production(lead)
     return lead
 

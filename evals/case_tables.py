@@ -1,0 +1,100 @@
+"""Cases from a table or from JSON, in any form that traces can be imported from."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from pydantic import ValidationError
+
+from evals.engine.problems import in_words
+from evals.engine.suite import Case, digest
+from traces.importers.entries import TABLES, open_entries, peek, unwrapped
+from traces.importers.names import TRACE_NAMES, column_names, keys_for
+from traces.importers.passages import listed
+from traces.importers.rows import BadRow, InputFile, Place, ReadOptions, Unreadable
+from traces.importers.values import as_name, as_text, quoted, unpacked
+from traces.importers.withholding import gives_answer_away
+
+NAMES = {
+    **{field: (field,) for field in Case.model_fields},
+    **{field: TRACE_NAMES[field] for field in ("source", "input", "context", "metadata")},
+    "id": ("id", "case_id", "case"),
+    # In a table of questions and answers, the answer is the right one.
+    "expected": (*TRACE_NAMES["expected"], "reference", "answer"),
+    "checks": ("checks", "check"),
+    "mentions": ("mentions", "must_mention"),
+    "note": ("note", "notes", "comment"),
+}
+_SEPARATORS = {
+    "checks": r"[\s,;]+",
+    "relevant": r"[\n,;]",
+    "relevant_sources": r"[\n;]",
+    "unmeasured": r"[\n;]",
+    "mentions": r"\n",
+}
+_KNOWN = column_names(NAMES, {})
+_OUTPUTS = {name: (name,) for name in TRACE_NAMES["output"]}
+
+
+class CaseTable:
+    def __init__(self, file: InputFile) -> None:
+        self._file = file
+        self.as_metadata: dict[str, None] = {}  # columns that the target will see
+        self.left_out: dict[str, None] = {}  # those that it must not
+
+    def __iter__(self) -> Iterator[tuple[Place, Case] | BadRow]:
+        kind, entries = open_entries(self._file, ReadOptions(), _KNOWN)
+        for entry in peek(self._file.name, unwrapped(entries, _KNOWN))[1]:
+            if isinstance(entry, BadRow):
+                yield entry
+                continue
+            try:
+                yield entry.place, self._case(entry.fields, are_cells=kind in TABLES)
+            except ValidationError as error:
+                yield BadRow(entry.place, in_words(error, Case).rstrip("."))
+            except Unreadable as problem:
+                yield BadRow(entry.place, str(problem))
+
+    def _case(self, record: dict[str, Any], are_cells: bool) -> Case:
+        keys = keys_for(record, NAMES)
+        filled = {key: value for key, value in record.items() if as_text(value).strip()}
+        fields = {field: filled[key] for field, key in keys.items() if key in filled}
+        if "input" not in fields:
+            raise Unreadable(
+                f'it has no "input" or "question", only {", ".join(map(quoted, list(filled)[:12]))}'
+            )
+        for field in fields.keys() & _SEPARATORS:
+            fields[field] = _items(fields[field], field)
+        for field in fields.keys() & {"judge", "category", "difficulty"}:
+            fields[field] = as_name(fields[field])
+        expect, metadata = (_object(fields, name) for name in ("expect", "metadata"))
+        if mentions := fields.pop("mentions", None):
+            expect["mentions"] = mentions
+            fields["checks"] = list(dict.fromkeys([*fields.get("checks", []), "mentions_expected"]))
+        outputs = keys_for(filled, _OUTPUTS).values()
+        for key in (key for key in filled if key not in keys.values()):
+            if key in outputs or gives_answer_away(key):
+                self.left_out[key] = None
+            else:
+                self.as_metadata[key] = None
+                metadata[key] = unpacked(filled[key]) if are_cells else filled[key]
+        fields |= {"expect": expect, "metadata": metadata}
+        # With no id, a row whose answer is corrected later is still the same case.
+        fields.setdefault("id", f"edge-{digest([fields['input'], metadata])[:8]}")
+        return Case.model_validate(fields)
+
+
+def _items(value: Any, field: str) -> list[str]:
+    if isinstance(unpacked(value), list) or field != "mentions":
+        items = listed(value, field)
+    else:
+        items = [value]  # a pattern may well open with a bracket
+    if items == [value]:
+        items = re.split(_SEPARATORS[field], as_name(value))
+    return [name for item in items if (name := as_name(item))]
+
+
+def _object(fields: dict[str, Any], name: str) -> dict[str, Any]:
+    if not isinstance(value := unpacked(fields.get(name, {})), dict):
+        raise Unreadable(f'"{name}" should be a JSON object, such as {{"plan": "pro"}}')
+    return value

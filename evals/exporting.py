@@ -1,0 +1,101 @@
+"""A version's open cases and its judges, as a folder for Git."""
+
+import io
+import re
+import zipfile
+from pathlib import Path
+
+from core.errors import BadInput
+from core.models import Member
+from evals.engine.folder import SUITE_FILE, content_of, file_stem, files_of
+from evals.engine.problems import json_in, shaped, toml_in
+from evals.engine.suite import Case, Target
+from evals.models import SetVersion
+from evals.sets import names_in, stored
+from evals.variants import variants_of
+from evals.versions import part_of, set_versions_of, suite_of
+
+_NO_TARGET = b"""
+# Say how to call your system, then run `firstfault eval run` on this folder.
+# [target]
+# command = ["python", "answer.py"]
+# sources = ["answer.py"]
+"""
+_VERSION = re.compile(rb"^(version[ \t]*=[ \t]*)\d+", re.MULTILINE)
+
+
+def suite_files(lead: Member, version: SetVersion) -> dict[str, bytes]:
+    """Never a held-out case. A URL becomes a variable, since it may hold a secret."""
+    suite = suite_of(version, part_of(lead, version))
+    named = {name for case in suite.cases for name in names_in(case)}
+    judges = {name: judge for name, judge in suite.judges.items() if name in named}
+    targets = []
+    for number, variant in enumerate(variants_of(version.case_set), 1):
+        if variant.host:
+            targets.append(Target(**variant.config | {"url": f"$TARGET_{number}_URL"}))
+        elif "model" in variant.config:
+            targets.append(Target(**variant.config))
+    files = files_of(suite.model_copy(update={"judges": judges, "targets": targets}))
+    files[SUITE_FILE] += b"" if targets else _NO_TARGET
+    return files
+
+
+def zipped(lead: Member, version: SetVersion) -> bytes:
+    buffer, folder = io.BytesIO(), file_stem(version.case_set.name)
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in suite_files(lead, version).items():
+            archive.writestr(f"{folder}/{name}", content)
+    return buffer.getvalue()
+
+
+def write_folder(lead: Member, version: SetVersion, folder: Path) -> list[str]:
+    """Brings a folder up to this version, and returns warnings. Nothing written by hand is lost."""
+    files, warnings = suite_files(lead, version), []
+    present = [path for path in folder.glob("cases/**/*.json") if not path.name.startswith(".")]
+    _require_known(version, present)
+    if (folder / SUITE_FILE).exists():
+        ours, theirs = files[SUITE_FILE], content_of(folder / SUITE_FILE)
+        wanted, found = toml_in(SUITE_FILE, ours), toml_in(str(folder / SUITE_FILE), theirs)
+        if found.get("name") != wanted["name"]:
+            raise BadInput(f"{folder} holds another suite than {wanted['name']}. Choose another.")
+        number = str(version.number).encode()
+        if "version" in found:
+            files[SUITE_FILE] = _VERSION.sub(rb"\g<1>" + number, theirs, count=1)
+        else:
+            files[SUITE_FILE] = b"version = %b\n%b" % (number, theirs.removeprefix(b"\xef\xbb\xbf"))
+        warnings += [
+            f"[{table}] in {SUITE_FILE} differs from the set's, and was left as it is."
+            for table in ("checks", "retrieval")
+            if found.get(table) != wanted.get(table)
+        ]
+    _require_known_judges(lead, version, folder, files)
+    for path in present:
+        path.unlink()
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content)
+    return warnings
+
+
+def _require_known(version: SetVersion, paths: list[Path]) -> None:
+    known = set(version.case_set.cases.values_list("content", flat=True))
+    for path in paths:
+        value = json_in(str(path), content_of(path))
+        for fields in value if isinstance(value, list) else [value]:
+            if isinstance(fields, dict):
+                fields = {key: each for key, each in fields.items() if each is not None}
+            if stored(shaped(Case, fields, str(path))).content not in known:
+                raise BadInput(
+                    f"{path} has a case that was written or edited outside {version.case_set.name}."
+                    " Nothing was changed. Import the folder first (`firstfault eval import`)."
+                )
+
+
+def _require_known_judges(
+    lead: Member, version: SetVersion, folder: Path, files: dict[str, bytes]
+) -> None:
+    versions = set_versions_of(lead).filter(case_set=version.case_set)
+    known = [judge.definition for each in versions for judge in each.frame.judges.values()]
+    for path in (folder / name for name in files if name.startswith("judges/")):
+        if path.exists() and toml_in(str(path), content_of(path)).get("definition") not in known:
+            raise BadInput(f"{path} was edited by hand. Nothing was changed. Move it away first.")

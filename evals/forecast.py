@@ -1,0 +1,39 @@
+"""What a run would send to whom, and what it would cost, before anything is sent."""
+
+from collections.abc import Iterator, Sequence
+
+from calibration.forecast import addressee
+from calibration.judging import USUAL_REPLY_TOKENS
+from core.llm.calls import unanswered
+from core.llm.messages import Request
+from core.llm.prices import estimate
+from core.models import Member
+from evals.engine.grading import Grader
+from evals.engine.suite import Suite, Tier
+from evals.engine.targets import model_request
+from evals.models import Variant
+from evals.runs import models_asked
+from evals.variants import target_of
+from traces.record import TraceRecord
+
+
+def forecast(lead: Member, suite: Suite, variants: Sequence[Variant], tier: Tier) -> str:
+    targets, grader = [target_of(variant) for variant in variants], Grader(suite, tier)
+    models = models_asked(suite, targets, tier)
+    hosts = [variant.host for variant in variants if variant.host]
+    whom = " and ".join(dict.fromkeys([*hosts, *map(addressee, models)]))
+    if not models:
+        return f"Sends each case to {whom}. No model calls." if hosts else "Nothing is sent."
+
+    def requests() -> Iterator[Request]:
+        asked = (model_request(t, case) for t in targets if t.model for case in suite.cases)
+        yield from unanswered(lead.project, asked)
+        for case in suite.cases:
+            # The output is not known yet, so the reference answer or the input stands in for it.
+            shown = case.shown | {"expected": case.expected, "output": case.expected or case.input}
+            yield from list(grader.requests(case, TraceRecord(**shown))) * len(targets)
+
+    return (
+        f"Sends cases and outputs to {whom}: up to {estimate(requests(), USUAL_REPLY_TOKENS)}. "
+        "An answer that was judged before is not paid for again."
+    )

@@ -1,0 +1,114 @@
+"""The ways in which cases come into a set."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import render
+
+from core.errors import BadInput
+from core.web import ProjectRequest, go
+from evals import sets
+from evals.forms import CaseForm, GradedForm, ImportForm, IncidentsForm, TrafficForm
+from evals.from_traces import add_incidents, add_traffic, incidents_of
+from evals.importing import import_cases
+from evals.models import CaseSet, StoredCase
+from evals.separation import Piles
+from taxonomy.modes import heir_of
+from traces.importers.rows import InputFile
+from traces.store import traces_named
+
+
+def incidents(request: ProjectRequest, set_id: int, number: int) -> HttpResponse:
+    lead = request.member
+    case_set, mode = sets.set_for(lead, set_id), heir_of(lead, number)
+    form = IncidentsForm(lead, case_set, request.POST or None)
+    ticked = set(request.POST.getlist("trace"))
+
+    def add() -> str:
+        options = {name: form.cleaned_data[name] for name in ("unmeasured", "sent_is_expected")}
+        options["drop_repeats"] = "drop_repeats" in request.POST
+        return add_incidents(lead, case_set, mode, ticked, form.graded_by, **options)
+
+    if done := _saved(request, case_set, form, add):
+        return done
+    found = incidents_of(lead, case_set, mode, Piles.of(lead))
+    context = {
+        "mode": mode,
+        "offered": [each for each in found if not each.kept_out],
+        "kept_out": sorted((each for each in found if each.kept_out), key=lambda e: e.kept_out),
+        "repeats": sum(bool(each.repeats) for each in found),
+        "ticked": ticked,
+    }
+    return _page(request, "incidents", case_set, form, context)
+
+
+def traffic(request: ProjectRequest, set_id: int) -> HttpResponse:
+    lead = request.member
+    case_set = sets.set_for(lead, set_id)
+    form = TrafficForm(lead, case_set, request.POST or None)
+
+    def add() -> str:
+        options = {name: form.cleaned_data[name] for name in ("size", "field", "held_out")}
+        return add_traffic(lead, case_set, graded_by=form.graded_by, **options)
+
+    return _saved(request, case_set, form, add) or _page(request, "traffic", case_set, form, {})
+
+
+def upload(request: ProjectRequest, set_id: int) -> HttpResponse:
+    lead = request.member
+    case_set = sets.set_for(lead, set_id)
+    form = ImportForm(lead, case_set, request.POST or None, request.FILES or None)
+
+    def add() -> str:
+        file = form.cleaned_data["file"]
+        return str(import_cases(lead, case_set, InputFile(file.name, file.file), form.graded_by))
+
+    return _saved(request, case_set, form, add) or _page(request, "import", case_set, form, {})
+
+
+def new_case(request: ProjectRequest, set_id: int) -> HttpResponse:
+    return _write(request, sets.set_for(request.member, set_id), None)
+
+
+def case(request: ProjectRequest, case_id: int) -> HttpResponse:
+    row = sets.case_for(request.member, case_id)
+    return _write(request, row.case_set, row)
+
+
+def _write(request: ProjectRequest, case_set: CaseSet, row: StoredCase | None) -> HttpResponse:
+    lead = request.member
+    form = CaseForm(lead, case_set, request.POST or None, row and row.case)
+
+    def write() -> str:
+        return f"Saved {sets.write_case(lead, case_set, form.case_fields(), row).external_id}."
+
+    if done := _saved(request, case_set, form, write):
+        return done
+    context: dict[str, Any] = {"row": row}
+    if row:
+        history = case_set.cases.filter(external_id=row.external_id).order_by("-pk")
+        context["history"] = history.select_related("saved_by__author")
+        context["trace"] = traces_named(lead, [row.trace_name]).get(row.trace_name)
+    return _page(request, "case", case_set, form, context)
+
+
+def _saved(
+    request: ProjectRequest, case_set: CaseSet, form: GradedForm, save: Callable[[], str]
+) -> HttpResponse | None:
+    """None where the form is to be shown again, with all that was typed."""
+    if form.is_valid():
+        try:
+            messages.success(request, save())
+            return go(request, "case-set", case_set.pk)
+        except BadInput as error:
+            form.add_error(None, str(error))
+    return None
+
+
+def _page(
+    request: ProjectRequest, name: str, case_set: CaseSet, form: GradedForm, more: dict[str, Any]
+) -> HttpResponse:
+    context = {"set": case_set, "form": form, **more}
+    return render(request, f"evals/{name}.html", context, status=400 if form.errors else 200)

@@ -1,0 +1,77 @@
+"""Two runs, case by case."""
+
+from typing import Any
+
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import render
+
+from core.errors import BadInput
+from core.models import Role
+from core.web import ProjectRequest, go
+from evals import results
+from evals.engine.comparing import DifferentSuites, Pair, compare
+from evals.engine.record import Run
+from evals.models import VariantRun
+from traces.edits import word_diff
+
+PAGE_SIZE = 50
+
+
+def compare_runs(request: ProjectRequest) -> HttpResponse:
+    request.member.require(Role.LEAD)
+    if not request.GET:
+        return go(request, "evals")
+    before, after = _compared(request)
+    records = results.record_of(before), results.record_of(after)
+    context: dict[str, Any] = {"set": after.run.case_set, "before": before, "after": after}
+    context["sides"] = [("Before", before), ("After", after)]
+    try:
+        found = compare(*records, common="common" in request.GET)
+    except DifferentSuites as refusal:
+        return render(request, "evals/compare.html", context | {"refusal": refusal})
+    check = request.GET.get("check", "")
+    shown = found
+    if check in found.checks:
+        shown = compare(_only(records[0], check), _only(records[1], check), common=True)
+    changed = [("broken", pair) for pair in shown.broken] + [("fixed", p) for p in shown.fixed]
+    page = Paginator(changed, PAGE_SIZE).get_page(request.GET.get("page"))
+    context |= {
+        "comparison": found,
+        "shown": shown,
+        "check": check if check in found.checks else "",
+        "page": page,
+        "changed": [_difference(how, pair) for how, pair in page],
+    }
+    return render(request, "evals/compare.html", context)
+
+
+def _compared(request: ProjectRequest) -> list[VariantRun]:
+    """`before` and `after`, or the two that were ticked in a list."""
+    ids = [request.GET[key] for key in ("before", "after") if key in request.GET]
+    sides = [results.side_for(request.member, pk) for pk in ids or request.GET.getlist("side")[:3]]
+    if len(sides) != 2:
+        raise BadInput("Tick exactly two runs to compare.")
+    return sides if ids else sorted(sides, key=lambda side: side.pk)
+
+
+def _only(record: Run, check: str) -> Run:
+    cases = [
+        case.model_copy(update={"results": {check: case.results[check]}})
+        for case in record.cases
+        if check in case.results
+    ]
+    return record.model_copy(update={"cases": cases})
+
+
+def _difference(how: str, pair: Pair) -> dict[str, Any]:
+    old, new = pair
+    texts = [case.error or case.output or "" for case in pair]
+    worse = new if how == "broken" else old
+    return {
+        "how": how,
+        "old": old,
+        "new": new,
+        "diff": word_diff(texts[0], texts[1], with_markers=True),
+        "reasons": [(name, worse.critiques.get(name, "")) for name in worse.failing],
+    }

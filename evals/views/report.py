@@ -1,0 +1,142 @@
+"""One run's page."""
+
+import io
+import json
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from django.core.paginator import Paginator
+from django.http import FileResponse, HttpResponse
+from django.shortcuts import render
+
+from calibration.trust import Level
+from core.charts import Interval
+from core.errors import Forbidden
+from core.lookup import one
+from core.text import counted
+from core.web import ProjectRequest, go
+from evals import results, reviews
+from evals.engine.comparing import compare
+from evals.engine.folder import file_stem
+from evals.engine.record import CaseResult, Run
+from evals.engine.summary import UNKNOWN_FUNCTION, Mean, Summary, summarise
+
+PAGE_SIZE = 50
+OUTCOMES: dict[str, Callable[[CaseResult], bool]] = {
+    "failed": lambda case: case.passed is False,
+    "passed": lambda case: case.passed is True,
+    "crashed": lambda case: bool(case.error),
+    "partial": lambda case: case.grade == "PARTIAL",
+    "unchecked": lambda case: case.passed is None,
+}
+FILTERS: dict[str, Callable[[CaseResult, str], bool]] = {
+    "outcome": lambda case, value: value in OUTCOMES and OUTCOMES[value](case),
+    "check": lambda case, value: value in case.failing,
+    "category": lambda case, value: case.category == value,
+    "difficulty": lambda case, value: case.difficulty == value,
+    "function": lambda case, value: (
+        bool(case.error) and (case.function or UNKNOWN_FUNCTION) == value
+    ),
+}
+
+
+def run(request: ProjectRequest, run_id: int) -> HttpResponse:
+    run = results.run_for(request.member, run_id)
+    if not run.is_finished:
+        return go(request, "job", run.job_id)
+    sides = list(run.sides.all())
+    side = one(run.sides.all(), "such variant", pk=request.GET.get("side", sides[0].pk))
+    rows = list(side.results.order_by("position"))
+    records = {each: results.record_of(each, rows if each == side else None) for each in sides}
+    columns: list[dict[str, Any]] = [
+        {
+            "side": each,
+            "summary": summarise(record.cases),
+            "change": each != sides[0] and compare(records[sides[0]], record, common=True),
+        }
+        for each, record in records.items()
+    ]
+    chosen = {name: value for name in FILTERS if (value := request.GET.get(name))}
+    listed = [r for r in rows if all(FILTERS[n](r.result, value) for n, value in chosen.items())]
+    listed.sort(key=lambda row: row.result.passed is not False)
+    summary = columns[sides.index(side)]["summary"]
+    previous = results.earlier_sides(side).first()
+    context = {
+        "set": run.case_set,
+        "run": run,
+        "side": side,
+        "record": records[side],
+        "summary": summary,
+        "caveats": _caveats(records[side], summary),
+        "dimensions": _charted(summary.dimensions, 1, 5),
+        "retrieval": _charted(summary.retrieval_in_words, 0, 1),
+        "columns": columns,
+        "side_by_side": _side_by_side(columns),
+        "previous": previous,
+        "since": previous and compare(results.record_of(previous), records[side], common=True),
+        "queue": reviews.queue_of(run),
+        "menus": _menus(records[side], summary, chosen),
+        "page": Paginator(listed, PAGE_SIZE).get_page(request.GET.get("page")),
+    }
+    return render(request, "evals/run.html", context)
+
+
+def download(request: ProjectRequest, run_id: int) -> FileResponse:
+    run = one(results.runs_of(request.member), "such finished run", pk=run_id, is_finished=True)
+    if run.is_held_out:
+        raise Forbidden("A run of the held-out cases is not exported, since it holds them.")
+    text = json.dumps(results.whole_record(run).as_json(), indent=2, ensure_ascii=False)
+    name = f"{file_stem(run.case_set.name)}-{run.created_at:%Y%m%dT%H%M%SZ}.json"
+    return FileResponse(io.BytesIO(text.encode()), as_attachment=True, filename=name)
+
+
+def _caveats(record: Run, summary: Summary) -> list[str]:
+    said = [
+        f"{name} has not been shown to agree with people ({trust}), so read its verdicts yourself."
+        for name, trust in record.trust.items()
+        if trust not in (Level.TRUSTED, Level.PROVISIONAL)
+    ]
+    said += [
+        f"{name} is trusted only provisionally."
+        for name, trust in record.trust.items()
+        if trust == Level.PROVISIONAL
+    ]
+    said += [
+        f"Nothing here measures “{mode}”, so {counted(count, 'case')} may pass and still show it."
+        for mode, count in summary.unmeasured.items()
+    ]
+    if summary.unchecked:
+        said.append(f"Nothing checked {counted(summary.unchecked, 'case')}, which no rate counts.")
+    return said
+
+
+def _charted(means: dict[str, Mean], least: int, most: int) -> list[tuple[str, Mean, Interval]]:
+    def at(value: float) -> str:
+        return f"{(value - least) / (most - least):.2%}"
+
+    return [(n, m, Interval(at(m.value), at(m.low), at(m.high), None)) for n, m in means.items()]
+
+
+def _menus(record: Run, summary: Summary, chosen: dict[str, str]) -> list[tuple[str, str, Any]]:
+    outcomes = [name for name, has in OUTCOMES.items() if any(map(has, record.cases))]
+    menus: list[tuple[str, str, Iterable[str]]] = [
+        ("outcome", "Any result", outcomes),
+        ("check", "Failing on…", summary.checks),
+        ("category", "Any category", summary.categories),
+        ("difficulty", "Any difficulty", summary.difficulties),
+        ("function", "Crashed in…", [group.function for group in summary.crashes]),
+    ]
+    return [
+        (name, title, [(value, value == chosen.get(name)) for value in values])
+        for name, title, values in menus
+    ]
+
+
+def _side_by_side(columns: list[dict[str, Any]]) -> dict[str, list[tuple[str, list[Any]]]]:
+    """For each kind of figure, its rows: a name, and each variant's value."""
+    kinds = {}
+    for kind in ("checks", "retrieval_in_words", "dimensions"):
+        tables = [getattr(column["summary"], kind) for column in columns]
+        names = dict.fromkeys(name for table in tables for name in table)
+        kinds[kind] = [(name, [table.get(name) for table in tables]) for name in names]
+    return kinds

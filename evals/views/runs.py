@@ -1,0 +1,79 @@
+"""Starting runs, and the list and trend of those that have run."""
+
+from contextlib import suppress
+from typing import Any
+
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_POST
+
+from core.errors import BadInput
+from core.web import ProjectRequest, cleaned, go
+from evals.engine.suite import Target
+from evals.forecast import forecast
+from evals.forms import RunForm, ScheduleForm
+from evals.models import CaseSet, EvalRun
+from evals.results import runs_of
+from evals.runs import models_asked, start_run
+from evals.schedule import reschedule
+from evals.sets import set_for
+from evals.trend import trend_of
+from evals.variants import variants_of
+from evals.versions import part_of, suite_of, version_of
+
+PAGE_SIZE = 30
+
+
+def run_list(request: ProjectRequest, set_id: int) -> HttpResponse:
+    lead = request.member
+    case_set = set_for(lead, set_id)
+    runs = runs_of(lead).filter(case_set=case_set).prefetch_related("sides")
+    context: dict[str, Any] = {
+        "set": case_set,
+        "page": Paginator(runs, PAGE_SIZE).get_page(request.GET.get("page")),
+        "trend": trend_of(runs, request.GET.get("of", ""), request.GET.get("check", "")),
+        "has_variants": variants_of(case_set).exists(),
+        "schedules": CaseSet.Every,
+    }
+    with suppress(BadInput):
+        context["version"] = version_of(lead, case_set)
+    return render(request, "evals/runs.html", context)
+
+
+def new_run(request: ProjectRequest, set_id: int) -> HttpResponse:
+    lead = request.member
+    case_set = set_for(lead, set_id)
+    if request.method == "POST":
+        options = cleaned(RunForm(request.POST))
+        job = start_run(lead, case_set.name, origin=EvalRun.Origin.PAGE, **options)
+        return go(request, "job", job.pk)
+    version, held_out = version_of(lead, case_set), "held_out" in request.GET
+    suite = suite_of(version, part_of(lead, version, held_out=held_out))
+    variants, tiers = list(variants_of(case_set)), {}
+    for tier in ("regression", "smoke"):
+        try:
+            tiers[tier] = {"forecast": forecast(lead, suite, variants, tier)}
+        except BadInput as error:
+            tiers[tier] = {"problem": str(error)}
+    context = {
+        "set": case_set,
+        "version": version,
+        "cases": len(suite.cases),
+        "variants": variants,
+        "has_judges": bool(models_asked(suite, [], "regression")),
+        "asks_a_model": bool(
+            models_asked(suite, [Target(**v.config) for v in variants], "regression")
+        ),
+        "held_out": held_out,
+        "has_held_out": version.cases.filter(is_held_out=True).exists(),
+        **tiers,
+    }
+    return render(request, "evals/new_run.html", context)
+
+
+@require_POST
+def schedule(request: ProjectRequest, set_id: int) -> HttpResponse:
+    case_set = set_for(request.member, set_id)
+    reschedule(request.member, case_set, **cleaned(ScheduleForm(request.POST)))
+    return go(request, "set-runs", set_id)

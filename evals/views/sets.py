@@ -1,0 +1,137 @@
+"""The list of sets, and one set's draft and versions."""
+
+import io
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db.models import Count, Q
+from django.http import FileResponse, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_POST
+
+from core.errors import BadInput
+from core.text import counted
+from core.web import ProjectRequest, back, cleaned, go
+from evals import sets, versions
+from evals.engine.folder import file_stem
+from evals.exporting import zipped
+from evals.forms import DepthForm, NameForm, graders
+from evals.models import StoredCase
+from evals.results import latest_run
+from evals.reviews import queue_of
+
+PAGE_SIZE = 100
+HELD_OUT_SHARE = 0.2
+GROUPS = {
+    "": "All",
+    "incident": "Incidents",
+    "traffic": "Traffic",
+    "edge": "Edge cases",
+    "held_out": "Held out",
+    "unchecked": "Checked by nothing",
+    "dropped": "Dropped",
+}
+
+
+def overview(request: ProjectRequest) -> HttpResponse:
+    lead = request.member
+    found = sets.sets_of(lead)
+    if request.method == "POST":
+        return go(request, "case-set", sets.create_set(lead, **cleaned(NameForm(request.POST))).pk)
+    rows = []
+    for each in found:
+        run = latest_run(lead, each.name)
+        latest = versions.set_versions_of(lead).filter(case_set=each).first()
+        rows.append((each, sets.draft_of(each).count(), latest, run, run and queue_of(run)))
+    return render(request, "evals/overview.html", {"rows": rows, "form": NameForm()})
+
+
+def cases(request: ProjectRequest, set_id: int) -> HttpResponse:
+    lead = request.member
+    case_set = sets.set_for(lead, set_id)
+    draft = versions.examine_draft(lead, case_set)
+    dropped = case_set.cases.filter(state=StoredCase.State.DROPPED).order_by("external_id")
+    groups = {
+        "": draft.rows,
+        **{
+            key: [row for row in draft.rows if row.origin == key]
+            for key in StoredCase.Origin.values
+        },
+        "held_out": [row for row in draft.rows if row.is_held_out],
+        "unchecked": [row for row in draft.rows if not sets.names_in(row.case)],
+    }
+    show, words = request.GET.get("show", ""), request.GET.get("q", "").strip().casefold()
+    rows = list(dropped) if show == "dropped" else groups.get(show, draft.rows)
+    if words:
+        rows = [row for row in rows if words in row.content.casefold()]
+    counts = {key: len(each) for key, each in groups.items()} | {"dropped": dropped.count()}
+    checks, judges = graders(lead, case_set)
+    context = {
+        "set": case_set,
+        "draft": draft,
+        "next_number": versions.next_number(case_set),
+        "counts": counts,
+        "groups": [(key, title, counts[key]) for key, title in GROUPS.items()],
+        "show": show,
+        "page": Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page")),
+        "modes": sets.cases_by_mode(lead, draft.rows).items(),
+        "graders": {"Checks": checks, "Judges": judges}.items(),
+    }
+    return render(request, "evals/cases.html", context)
+
+
+@require_POST
+def change_cases(request: ProjectRequest, set_id: int) -> HttpResponse:
+    lead, ids = request.member, request.POST.getlist("case")
+    case_set = sets.set_for(lead, set_id)
+    match action := request.POST.get("action"):
+        case "drop" | "restore":
+            count = sets.set_dropped(lead, case_set, ids, dropped=action == "drop")
+            done = "dropped. They are under Dropped" if action == "drop" else "restored"
+        case "hold_out" | "open":
+            count = sets.set_held_out(lead, case_set, ids, held_out=action == "hold_out")
+            done = "held out" if action == "hold_out" else "opened"
+        case "hold_out_share":
+            count, done = sets.hold_out_share(lead, case_set, HELD_OUT_SHARE), "held out"
+        case "add" | "remove":
+            name = request.POST.get("check", "")
+            as_judge = name in graders(lead, case_set)[1]
+            count = sets.set_check(lead, case_set, ids, name, on=action == "add", as_judge=as_judge)
+            done = "changed"
+        case _:
+            raise BadInput("Choose what to do with the cases.")
+    messages.success(request, f"{counted(count, 'case')} {done}.")
+    return back(request, "evals")
+
+
+@require_POST
+def put_right(request: ProjectRequest, set_id: int) -> HttpResponse:
+    versions.put_right(request.member, sets.set_for(request.member, set_id))
+    return go(request, "case-set", set_id)
+
+
+@require_POST
+def publish(request: ProjectRequest, set_id: int) -> HttpResponse:
+    version = versions.publish(request.member, sets.set_for(request.member, set_id))
+    messages.success(request, f"Published {version}.")
+    return go(request, "set-runs", set_id)
+
+
+def version_list(request: ProjectRequest, set_id: int) -> HttpResponse:
+    case_set = sets.set_for(request.member, set_id)
+    if request.method == "POST":
+        versions.set_depth(request.member, case_set, **cleaned(DepthForm(request.POST)))
+        return go(request, "case-set", set_id)
+    counted_versions = versions.set_versions_of(request.member).annotate(
+        open=Count("cases", filter=Q(cases__is_held_out=False)),
+        held_out=Count("cases", filter=Q(cases__is_held_out=True)),
+    )
+    context = {"set": case_set, "versions": counted_versions.filter(case_set=case_set)}
+    return render(request, "evals/versions.html", context)
+
+
+def download(request: ProjectRequest, version_id: int) -> FileResponse:
+    version = versions.set_version_for(request.member, version_id)
+    name = f"{file_stem(version.case_set.name)}-v{version.number}.zip"
+    content = io.BytesIO(zipped(request.member, version))
+    return FileResponse(content, as_attachment=True, filename=name)

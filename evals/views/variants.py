@@ -1,0 +1,59 @@
+"""What a set runs against."""
+
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_POST
+
+from core.errors import BadInput
+from core.models import Member
+from core.web import ProjectRequest, go
+from evals import variants
+from evals.engine.outputs_file import read_outputs
+from evals.forms import OutputsForm, PromptForm, UrlForm, VariantForm
+from evals.models import CaseSet
+from evals.sets import draft_of, set_for
+from traces.importers.rows import InputFile
+
+FORMS = {"url": UrlForm, "model": PromptForm, "outputs": OutputsForm}
+
+
+def variant_list(request: ProjectRequest, set_id: int) -> HttpResponse:
+    lead = request.member
+    case_set = set_for(lead, set_id)
+    found = list(variants.variants_of(case_set))
+    kind = request.GET.get("kind", "")
+    kind = kind if kind in FORMS else "url" if lead.is_owner else "model"
+    initial = {"name": ""} if found else {}
+    if like := request.GET.get("like"):
+        initial = variants.variant_for(lead, like).config | {"url": ""}
+    form = FORMS[kind](request.POST or None, request.FILES or None, initial=initial)
+    if form.is_valid():
+        try:
+            _add(lead, case_set, form)
+            return go(request, "set-variants", set_id)
+        except BadInput as error:
+            form.add_error(None, str(error))
+    context = {"set": case_set, "variants": found, "kind": kind, "form": form}
+    return render(request, "evals/variants.html", context, status=400 if form.errors else 200)
+
+
+@require_POST
+def change_variant(request: ProjectRequest, variant_id: int) -> HttpResponse:
+    variant = variants.variant_for(request.member, variant_id)
+    change = variants.remove_variant if "remove" in request.POST else variants.put_first
+    change(request.member, variant)
+    return go(request, "set-variants", variant.case_set_id)
+
+
+def _add(lead: Member, case_set: CaseSet, form: VariantForm) -> None:
+    given = form.cleaned_data
+    if isinstance(form, UrlForm):
+        variants.add_url(lead, case_set, **given)
+    elif isinstance(form, PromptForm):
+        variants.add_model(lead, case_set, **given | {"model": str(given["model"])})
+    else:
+        file = given["file"]
+        outputs = read_outputs(InputFile(file.name, file.file))
+        if outputs.keys().isdisjoint(draft_of(case_set).values_list("external_id", flat=True)):
+            raise BadInput(f"No id in {file.name} is that of a case in {case_set.name}.")
+        variants.add_outputs(lead, case_set, given["name"], file.name, outputs)
