@@ -37,8 +37,17 @@ def standing_notes(lead: Member) -> QuerySet[Note]:
 
 
 def visible_notes(member: Member) -> QuerySet[Note]:
-    """For any page that shows a note beside its trace: a lead is blind to their own share too."""
-    return notes_of(member).filter(Q(author=member.author) | ~Q(trace__in=traces_to_read(member)))
+    """For any page that shows notes: a lead is blind to their own share too."""
+    return notes_of(member).exclude(would_steer(member))
+
+
+def hidden_notes(member: Member) -> QuerySet[Note]:
+    return notes_of(member).filter(would_steer(member))
+
+
+def would_steer(member: Member) -> Q:
+    """Other people's notes on the traces that they have yet to read."""
+    return ~Q(author=member.author) & Q(trace__in=traces_to_read(member))
 
 
 def search_notes(

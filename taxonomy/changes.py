@@ -13,7 +13,7 @@ from core.errors import Conflict
 from core.lookup import one
 from core.models import Author, Member, Role
 from core.projects import lock
-from taxonomy.models import Change, Mode, Placement, name_key
+from taxonomy.models import Change, Mode, Placement, ProposedGroup, name_key
 from traces.store import batches
 
 
@@ -66,6 +66,12 @@ class Edit:
         for place, note_ids in notes_for.items():
             self.place(note_ids, *place)
 
+    def regroup(self, group: ProposedGroup, note_ids: list[int]) -> None:
+        """A suggested group with no notes is no longer shown."""
+        self.change.groups.append([group.pk, group.note_ids, note_ids])
+        group.note_ids = note_ids
+        ProposedGroup.objects.filter(pk=group.pk).update(note_ids=note_ids)
+
 
 @contextmanager
 def editing(lead: Member, author: Author | None = None) -> Iterator[Edit]:
@@ -75,8 +81,9 @@ def editing(lead: Member, author: Author | None = None) -> Iterator[Edit]:
         lock(lead.project)
         edit = Edit(Change(project=lead.project, author=author or lead.author))
         yield edit
-        if edit.change.modes or edit.change.placements or edit.change.undoes:
-            edit.change.save()
+        change = edit.change
+        if change.modes or change.placements or change.groups or change.undoes:
+            change.save()
 
 
 def places_of(note_ids: Iterable[int]) -> dict[int, Place]:
@@ -100,7 +107,7 @@ def edits_of(lead: Member, mode: Mode) -> list[Change]:
 
 def last_undoable(lead: Member) -> Change | None:
     own = changes_of(lead).filter(author=lead.author, is_undo=False, undone_by=None)
-    return own.defer("modes", "placements").first()
+    return own.defer(*Change.DETAILS).first()
 
 
 def undo(lead: Member, change_id: int) -> Change:
@@ -112,7 +119,7 @@ def undo(lead: Member, change_id: int) -> Change:
         edit.describe(f"{'Redid' if change.is_undo else 'Undid'}: {what}")
         modes = Mode.objects.filter(project=lead.project).in_bulk()
         restored = _restore_modes(edit, change, modes) and _restore_notes(edit, change)
-        if not restored or _is_broken(modes):
+        if not (restored and _restore_groups(edit, change)) or _is_broken(modes):
             raise Conflict(
                 f'"{change.summary}" cannot be undone: a later change builds on it. '
                 "Undo that one first, under History."
@@ -140,6 +147,17 @@ def _restore_notes(edit: Edit, change: Change) -> bool:
                     return False
                 places[note_id] = Place(*before)
         edit.place_each(places.items())
+    return True
+
+
+def _restore_groups(edit: Edit, change: Change) -> bool:
+    """Those that newer suggestions have replaced stay gone: no decision is lost with them."""
+    groups = ProposedGroup.objects.in_bulk([group_id for group_id, _, _ in change.groups])
+    for group_id, before, after in reversed(change.groups):
+        if group := groups.get(group_id):
+            if group.note_ids != after:
+                return False
+            edit.regroup(group, before)
     return True
 
 

@@ -70,12 +70,15 @@ class Placement(models.Model):
 class Change(models.Model):
     """One edit of the taxonomy, with what it replaced. An undo is one more change."""
 
+    DETAILS = ("modes", "placements", "groups")  # which a list of changes need not load
+
     project = models.ForeignKey(Project, models.CASCADE, related_name="+")
     author = models.ForeignKey(Author, models.RESTRICT, related_name="+")
     summary = FreeText()
     modes = models.JSONField(default=list)  # [mode id, field, before, after]
     # [note id, before, after], both as [mode id, suggested by]
     placements = models.JSONField(default=list)
+    groups = models.JSONField(default=list)  # [suggested group's id, its notes before, after]
     undoes = models.OneToOneField("self", models.RESTRICT, null=True, related_name="undone_by")
     is_undo = models.BooleanField(default=False)  # the undo of an undo is none: it is a redo
     created_at = models.DateTimeField(auto_now_add=True)

@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from django.utils.text import Truncator
 
 from annotate.models import Note, Outcome
-from annotate.notes import standing_notes
+from annotate.notes import standing_notes, would_steer
 from core.errors import BadInput, Conflict
 from core.lookup import one
 from core.models import Member, Role
@@ -52,7 +52,8 @@ def mode_named(lead: Member, name: str) -> Mode | None:
 
 
 def sortable_notes(lead: Member) -> QuerySet[Note]:
-    return standing_notes(lead).filter(outcome=Outcome.FAULT)
+    """A lead who reads in a round stays blind here too. The counts leave nothing out."""
+    return standing_notes(lead).filter(outcome=Outcome.FAULT).exclude(would_steer(lead))
 
 
 def fault_notes(lead: Member, mode: Mode | None) -> QuerySet[Note]:

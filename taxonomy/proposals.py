@@ -4,7 +4,6 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
-from django.db import transaction
 from django.db.models import QuerySet
 
 from annotate.models import Note
@@ -12,9 +11,7 @@ from core.errors import BadInput, Conflict
 from core.jobs.control import jobs_of, start_job
 from core.llm.config import require_endpoint_for_job
 from core.llm.messages import ModelName
-from core.lookup import one
 from core.models import Job, Member, Role
-from core.projects import lock
 from core.text import counted, storable
 from taxonomy.changes import Edit, editing
 from taxonomy.grouping.twins import twin_of
@@ -164,8 +161,7 @@ def accept_group(
         notes, maker = counted(len(suggestion.notes), "note"), suggestion.group.suggested_by
         edit.describe(f"Accepted {notes} grouped by {maker} as {mode}")
         if only is not None:  # those that were unticked are not offered again
-            ticked = [note.pk for note in suggestion.notes]
-            proposed_groups(lead).filter(pk=group_id).update(note_ids=ticked)
+            edit.regroup(suggestion.group, [pk for pk in suggestion.group.note_ids if pk in only])
     return mode
 
 
@@ -183,19 +179,21 @@ def accept_all_groups(
         edit.describe(f"Accepted {groups} suggested by {proposal.model or BY_WORDING}")
 
 
-@transaction.atomic
 def merge_groups(lead: Member, group_id: int, into: int) -> None:
-    lock(lead.project)
-    group, heir = suggestion_for(lead, group_id).group, suggestion_for(lead, into).group
-    if group == heir or group.source != heir.source:
-        raise BadInput("Pick another group of the same notes to merge this one into.")
-    heir.note_ids += group.note_ids
-    heir.save()
-    group.delete()
+    with editing(lead) as edit:
+        group, heir = suggestion_for(lead, group_id).group, suggestion_for(lead, into).group
+        if group == heir or group.source != heir.source:
+            raise BadInput("Pick another group of the same notes to merge this one into.")
+        edit.regroup(heir, heir.note_ids + group.note_ids)
+        edit.regroup(group, [])
+        edit.describe(f"Merged the suggested group “{group.name}” into “{heir.name}”")
 
 
-def discard_group(lead: Member, group_id: int) -> None:
-    one(proposed_groups(lead), "such group", pk=group_id).delete()
+def dismiss_group(lead: Member, group_id: int) -> None:
+    with editing(lead) as edit:
+        suggestion = suggestion_for(lead, group_id)
+        edit.regroup(suggestion.group, [])
+        edit.describe(f"Dismissed the suggested group “{suggestion.name}”")
 
 
 def _accept(lead: Member, edit: Edit, suggestion: Suggestion, name: str = "") -> Mode:
@@ -206,7 +204,7 @@ def _accept(lead: Member, edit: Edit, suggestion: Suggestion, name: str = "") ->
         or add_mode(lead, edit, name, definition=group.definition)
     )
     if mode == group.source:  # the notes stay where they are, so nothing is left to decide
-        proposed_groups(lead).filter(pk=group.pk).delete()
+        edit.regroup(group, [])
     else:
         edit.place([note.pk for note in suggestion.notes], mode.pk, group.suggested_by)
     return mode

@@ -4,7 +4,7 @@ from django.shortcuts import render
 
 from annotate.forms import NoteSearchForm
 from annotate.models import Outcome
-from annotate.notes import notes_of, search_notes, visible_notes
+from annotate.notes import hidden_notes, notes_of, search_notes, visible_notes
 from annotate.suggestions import suggestions_for
 from core.lookup import one
 from core.models import Author
@@ -21,8 +21,8 @@ def notes(request: ProjectRequest) -> HttpResponse:
         "page": Paginator(found, 100).get_page(request.GET.get("page")),
         "authors": Author.objects.filter(pk__in=notes_of(member).values("author")).order_by("name"),
         "outcomes": [choice for choice in Outcome.choices if choice[0] != Outcome.UNDONE],
-        "hidden": notes_of(member).count() - visible_notes(member).count(),
         "suggested": suggestions_for(member).count() if member.is_lead else 0,
+        "hidden": hidden_notes(member).count(),
     }
     return render(request, "annotate/notes.html", context)
 

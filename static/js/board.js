@@ -1,17 +1,16 @@
 // The board: one key sends the current note, or the selected ones, to a failure mode.
 
+import { enableDragging } from "./board-drag.js";
+import { assignKeys, enableKeys, keys } from "./board-keys.js";
 import { Store } from "./board-store.js";
 import { byId, counted, drawModes, drawNotes, flash } from "./board-view.js";
 
-// FM-3 gets the key 3, and a mode keeps its key while the page is open: fingers can learn them.
-const MODE_KEYS = [..."123456789abcdefghilopqsuvwxy"];
 // Once a person may have read the chips, newer suggestions no longer change what Enter does.
 const READ_MS = 250;
 const PROBLEM_MS = 5000;
 const DRAWN_AHEAD = 60;
 const UNSORTED = { number: null, name: "Unsorted", definition: "" };
 
-const keys = new Map([[null, "0"]]);
 const selected = new Set();
 const traces = new Map();
 let store;
@@ -43,7 +42,7 @@ function aimedMode() {
 
 function update({ isPoll = false, summary } = {}) {
   if (source !== null && !modeOf(source)) return show(null); // merged or discarded meanwhile
-  assignKeys();
+  assignKeys(store.modes);
   const before = shown;
   const filter = byId("filter").value;
   shown = store.notes.filter((note) => store.placeOf(note.id) === source && has(note.text, filter));
@@ -60,14 +59,6 @@ function update({ isPoll = false, summary } = {}) {
   if (summary !== undefined) byId("said").textContent = summary;
   draw();
   if (!isPoll) byId(`note-${current?.id}`)?.scrollIntoView({ block: "nearest" });
-}
-
-function assignKeys() {
-  for (const number of keys.keys()) if (number !== null && !modeOf(number)) keys.delete(number);
-  for (const { number } of store.modes.filter((mode) => !keys.has(mode.number))) {
-    const free = MODE_KEYS.filter((key) => ![...keys.values()].includes(key));
-    keys.set(number, free.find((key) => key === String(number)) ?? free[0]);
-  }
 }
 
 function likeliestFor(ids) {
@@ -127,7 +118,8 @@ function draw() {
   const size = counted(sizes.get(source) ?? 0, "note");
   const notes = counted(chosen().length, "note");
   byId("title").textContent = source === null ? `${size} to sort` : `${modeOf(source).name} · ${size}`;
-  Object.assign(byId("edit"), { hidden: source === null, href: `${store.modesUrl}/FM-${source}` });
+  byId("edit").hidden = source === null;
+  if (source !== null) byId("edit").href = `${store.modesUrl}/FM-${source}`;
   byId("done").hidden = source !== null || sizes.has(null) || store.isSaving;
   byId("undo").title = store.undo?.summary ?? "";
   byId("naming-hint").textContent =
@@ -205,6 +197,13 @@ function showNeighbour(by) {
 }
 
 const actions = {
+  move,
+  step,
+  showNeighbour,
+  escape() {
+    byId("problem").hidden = true;
+    actions.reset();
+  },
   accept() {
     if (offered.length) move({ to: offered[0] });
     else if (source === null && current) actions.name();
@@ -258,54 +257,6 @@ const actions = {
   },
 };
 
-const KEYS = {
-  Enter: actions.accept,
-  " ": actions.select,
-  Escape() {
-    byId("problem").hidden = true;
-    actions.reset();
-  },
-  ArrowDown: (event) => step(1, event.shiftKey),
-  ArrowUp: (event) => step(-1, event.shiftKey),
-  ArrowRight: () => showNeighbour(1),
-  ArrowLeft: () => showNeighbour(-1),
-  Home: () => step(-shown.length),
-  End: () => step(shown.length),
-  j: () => step(1),
-  k: () => step(-1),
-  m: actions.alike,
-  n: actions.name,
-  r: actions.rename,
-  t: actions.trace,
-  z: actions.undo,
-  "/": actions.filter,
-  "?": actions.help,
-};
-
-function actionFor(event) {
-  const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
-  if (event.altKey) return undefined;
-  if (event.ctrlKey || event.metaKey) return { a: actions.selectAll, z: actions.undo }[key];
-  if (KEYS[key]) return KEYS[key];
-  const pressed = event.code.match(/^Digit(\d)$/)?.[1] ?? key; // on AZERTY, digits need Shift
-  const [to] = [...keys].find(([, each]) => each === pressed) ?? [];
-  return to === undefined ? undefined : () => move({ to });
-}
-
-function onKey(event) {
-  const { target, key } = event;
-  if (event.isComposing) return;
-  if (target.matches("input:not([type=checkbox])")) return onKeyInField(event);
-  const isForControl = target.closest("a, button, summary, input") && ["Enter", " "].includes(key);
-  const isForPane = target.closest("#beside") && key.length > 1;
-  const isForPopover = key === "Escape" && document.querySelector(":popover-open");
-  const action = !isForControl && !isForPane && !isForPopover && actionFor(event);
-  if (!action) return;
-  event.preventDefault();
-  // A key held down may run through the list, but not sort it.
-  if (!event.repeat || ["ArrowDown", "ArrowUp", "j", "k"].includes(key)) action(event);
-}
-
 function onKeyInField(event) {
   const isName = event.target === byId("name");
   const by = { ArrowDown: 1, ArrowUp: -1 }[event.key];
@@ -353,35 +304,12 @@ function onClick(event) {
   update();
 }
 
-function enableDragging() {
-  let dragged = [];
-  const over = (event) => dragged.length && event.target.closest?.("#modes li");
-  byId("notes").addEventListener("dragstart", (event) => {
-    const note = event.target.closest && noteOf(event.target);
-    dragged = !note ? [] : selected.has(note.id) ? [...selected] : [note.id];
-    event.dataTransfer.setData("text/plain", note?.text ?? "");
-  });
-  byId("notes").addEventListener("dragend", () => {
-    dragged = [];
-    draw();
-  });
-  byId("modes").addEventListener("dragover", (event) => {
-    for (const row of byId("modes").children) row.classList.toggle("aimed", row === over(event));
-    if (over(event)) event.preventDefault();
-  });
-  byId("modes").addEventListener("drop", (event) => {
-    event.preventDefault();
-    if (over(event)) move({ to: targetOf(over(event)) }, dragged);
-    dragged = [];
-  });
-}
-
 function start() {
   store = new Store(JSON.parse(byId("board-state").textContent), byId("board").dataset, {
     onChange: update,
     onProblem: complain,
   });
-  document.addEventListener("keydown", onKey);
+  enableKeys(actions, onKeyInField);
   document.addEventListener("click", onClick);
   byId("naming").addEventListener("submit", onName);
   byId("name").addEventListener("input", () => {
@@ -402,7 +330,14 @@ function start() {
     drawn += DRAWN_AHEAD;
     draw();
   });
-  enableDragging();
+  enableDragging({
+    notesAt(node) {
+      const note = noteOf(node);
+      return !note ? [] : selected.has(note.id) ? [...selected] : [note.id];
+    },
+    drop: (row, ids) => move({ to: targetOf(row) }, ids),
+    end: draw,
+  });
   show(Number(new URLSearchParams(location.search).get("mode")) || null);
   byId("notes").focus();
 }

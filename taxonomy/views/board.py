@@ -6,6 +6,7 @@ from django.shortcuts import render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
+from annotate.notes import hidden_notes
 from core.errors import BadInput
 from core.forms import Form, TextField
 from core.models import Role
@@ -26,11 +27,13 @@ class MoveForm(Form):
 
 @never_cache
 def board(request: ProjectRequest) -> HttpResponse:
-    request.member.require(Role.LEAD)
+    lead = request.member
+    lead.require(Role.LEAD)
     if wants_json(request):
         held = request.GET.get("notes", ""), request.GET.get("change", "")
-        return JsonResponse(board_state(request.member, *held))
-    return render(request, "taxonomy/board.html", {"state": board_state(request.member)})
+        return JsonResponse(board_state(lead, *held))
+    context = {"state": board_state(lead), "hidden": hidden_notes(lead).count()}
+    return render(request, "taxonomy/board.html", context)
 
 
 @require_POST

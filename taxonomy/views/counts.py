@@ -5,7 +5,7 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils.http import content_disposition_header
 
-from annotate.notes import standing_notes
+from annotate.notes import hidden_notes, visible_notes
 from annotate.rounds import rounds_of
 from core.charts import axis_top
 from core.errors import BadInput
@@ -27,6 +27,7 @@ def overview(request: ProjectRequest) -> HttpResponse:
     context = {
         "tally": counts,
         "top": axis_top([count.rate for count in counts.modes] + [counts.unsorted]),
+        "hidden": hidden_notes(lead).count(),
         "to_sort": fault_notes(lead, None).count(),
         "twins": twin_modes(count.mode for count in counts.modes),
         "discovery": discovery_of(lead, counts),
@@ -74,7 +75,8 @@ def traces(request: ProjectRequest) -> HttpResponse:
         "name": _headings(counts).get(under, "No such failure mode"),
         "total": len(findings),
         "page": page,
-        "notes": standing_notes(request.member).filter(pk__in=list(page)),
+        "hidden": hidden_notes(request.member).filter(pk__in=list(page)).count(),
+        "notes": visible_notes(request.member).filter(pk__in=list(page)),
     }
     return render(request, "taxonomy/traces.html", context)
 

@@ -5,6 +5,7 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_POST
 
+from annotate.notes import hidden_notes
 from core.forms import Form, TextField
 from core.llm.config import usable_default_model
 from core.models import Role
@@ -43,6 +44,7 @@ def groups(request: ProjectRequest) -> HttpResponse:
         "modes": [mode for mode in modes_of(lead) if mode != source],
         "model": model,
         "estimate": model and unsorted.count and grouping_estimate(lead, model, source),
+        "hidden": hidden_notes(lead).count(),
         "guidance": proposals.last_guidance(lead),
         "last_change": last_undoable(lead),
     }
@@ -67,8 +69,8 @@ def suggest(request: ProjectRequest) -> HttpResponse:
 @require_POST
 def decide(request: ProjectRequest, group_id: int) -> HttpResponse:
     lead, source, sent = request.member, _source(request), cleaned(DecisionForm(request.POST))
-    if "discard" in request.POST:
-        proposals.discard_group(lead, group_id)
+    if "dismiss" in request.POST:
+        proposals.dismiss_group(lead, group_id)
     elif sent["into_group"]:
         proposals.merge_groups(lead, group_id, sent["into_group"])
     else:

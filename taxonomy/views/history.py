@@ -13,7 +13,7 @@ from core.models import Role
 from core.web import ProjectRequest, back, cleaned, go, wants_json
 from taxonomy import changes, versions
 from taxonomy.board import undo_state
-from taxonomy.models import Mode
+from taxonomy.models import Change, Mode
 from taxonomy.yaml_file import MAX_BYTES
 
 PAGE_SIZE = 50
@@ -25,7 +25,7 @@ class FileForm(Form):
 
 def history(request: ProjectRequest) -> HttpResponse:
     lead = request.member
-    every = changes.changes_of(lead).select_related("undone_by").defer("modes", "placements")
+    every = changes.changes_of(lead).select_related("undone_by").defer(*Change.DETAILS)
     context = {
         "page": Paginator(every, PAGE_SIZE).get_page(request.GET.get("page")),
         "versions": versions.versions_of(lead).defer("content"),

@@ -7,6 +7,7 @@ from django.http import HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_POST
 
+from annotate.notes import hidden_notes
 from core.forms import Form, TextField
 from core.models import Role
 from core.web import ProjectRequest, cleaned, go, wants_json
@@ -52,6 +53,7 @@ def mode(request: ProjectRequest, number: int) -> HttpResponse:
             ("status", mode.status, [pair for pair in Mode.Status.choices if pair[0] in offered]),
         ],
         "modes": modes.modes_of(lead).exclude(pk=mode.pk),
+        "hidden": hidden_notes(lead).filter(pk__in=mode.placements.values("note")).count(),
         "changes": changes.edits_of(lead, mode),
         "last_change": changes.last_undoable(lead),
     }

@@ -73,6 +73,12 @@ def test_a_round_starts_from_a_sample_once(lead, reviewer, outsider):
         start_round(lead, [outsider.pk])
 
 
+def test_the_link_to_a_round_has_the_public_address(round, lead, settings):
+    settings.PUBLIC_URL = "https://notes.example.com"
+    page = signed_in(lead).get("/p/drafts/read/rounds/1").text
+    assert "https://notes.example.com/p/drafts/read?scope=round" in page
+
+
 def test_a_late_reader_gets_the_overlap_and_an_even_part_of_the_rest(round, lead, reviewer):
     read(reviewer, count=7)
     assert add_reader(lead, round, lead.pk) == 4 + 3

@@ -38,6 +38,7 @@ def name(page, key, text):
 
 
 def test_notes_are_sorted_by_keyboard_and_by_mouse(board):
+    expect(board.locator("[href$=null]")).to_have_count(0)
     name(board, "Enter", "Amount z1")  # keys that mean something outside the field
     sizes(board, 7, 1)
     name(board, "r", "Amount")

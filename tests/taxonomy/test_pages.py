@@ -5,6 +5,7 @@ import re
 import pytest
 from markdown_it import MarkdownIt
 
+from annotate.notes import save_note
 from annotate.rounds import start_round
 from taxonomy.changes import last_undoable
 from taxonomy.modes import create_mode, mode_for
@@ -61,6 +62,24 @@ def test_the_board_learns_from_a_move_and_sends_nothing_twice(client, notes):
     assert state["placed"] == {str(notes[3]): 1}
     assert state["likeliest"][str(notes[4])] == [1]
     assert "notes" not in state
+
+
+def test_a_lead_sees_no_note_on_a_trace_still_in_their_share(client, owner, lead, reviewer):
+    traces = add_traces(lead, map(draft, range(2)))
+    start_round(lead, [lead.pk, reviewer.pk], overlap=2)
+    notes = [save_note(reviewer, trace, "Would steer").pk for trace in traces]
+    create_mode(owner, "Price", note_ids=notes[:1])
+    finish(start_grouping(owner, None))
+
+    def showing(text):
+        pages = ["/board", "/groups", "/FM-1", "/traces?under=FM-1", "/report"]
+        return [text in client.get(MODES + page).text for page in pages]
+
+    assert not any(showing("Would steer"))
+    assert all(showing("that you have yet to read")[:-1])
+    for trace in traces:
+        save_note(lead, trace, "")
+    assert all(showing("Would steer"))
 
 
 def test_a_modes_page_edits_merges_and_undoes(client, lead, notes):

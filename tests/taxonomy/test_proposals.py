@@ -13,7 +13,7 @@ from taxonomy.modes import create_mode, edit_mode, merge_modes, move_notes
 from taxonomy.proposals import (
     accept_all_groups,
     accept_group,
-    discard_group,
+    dismiss_group,
     merge_groups,
     start_grouping,
     unsorted_notes,
@@ -139,14 +139,41 @@ def test_groups_that_the_person_has_not_seen_are_not_accepted(lead, owner, notes
         accept_all_groups(lead, seen=seen)
 
 
-def test_one_group_can_be_split_or_discarded_alone(lead, notes, provider):
+def test_one_group_can_be_split_or_dismissed_alone(lead, notes, provider):
     provider.script = lambda call: reply(("Most", [1, 2, 3, 4, 5]), ("Last", [6]))
     most, last = grouped(lead, MODEL).suggestions
 
     after = grouped(lead, group_id=most.group.pk)
     assert [set(ids) for _, ids in contents(after)] == [{notes[5]}, {*notes[:3]}, {*notes[3:5]}]
-    discard_group(lead, last.group.pk)
+    dismiss_group(lead, last.group.pk)
     assert [note.pk for note in unsorted_notes(lead).rest] == [notes[5]]
+
+
+@pytest.mark.parametrize(
+    "decide",
+    [
+        lambda lead, first, second: dismiss_group(lead, first.pk),
+        lambda lead, first, second: merge_groups(lead, first.pk, second.pk),
+        lambda lead, first, second: accept_group(lead, first.pk, only=first.note_ids[:1]),
+    ],
+)
+def test_each_decision_on_a_suggested_group_is_undone_and_redone(lead, notes, decide):
+    before = grouped(lead)
+    decide(lead, *(each.group for each in before.suggestions))
+    after = contents(unsorted_notes(lead))
+    assert after != contents(before)
+
+    undone = undo(lead, last_undoable(lead).pk)
+    assert contents(unsorted_notes(lead)) == contents(before)
+    undo(lead, undone.pk)
+    assert contents(unsorted_notes(lead)) == after
+
+
+def test_undoing_a_dismissal_leaves_newer_suggestions_alone(lead, notes):
+    dismiss_group(lead, grouped(lead).suggestions[0].group.pk)
+    newer = contents(grouped(lead))
+    undo(lead, last_undoable(lead).pk)
+    assert contents(unsorted_notes(lead)) == newer
 
 
 def test_a_mode_is_split_by_accepting_a_group_of_its_notes(lead, notes):
