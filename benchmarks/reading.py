@@ -12,10 +12,10 @@ from playwright.sync_api import Browser, Page, sync_playwright
 from benchmarks.harness import (
     add_traces,
     filled_project,
+    median_ms,
     new_project,
     report,
     scratch_installation,
-    seconds,
     serving,
     signed_in,
     size_flag,
@@ -26,7 +26,6 @@ if TYPE_CHECKING:
     from core.models import Member
 
 SMALL = 1_000
-SAVES = 60
 JSON = {"Accept": "application/json"}
 # From the key's own time until a task after the first frame that holds another trace.
 TIME_EACH_ENTER = """() => {
@@ -68,33 +67,33 @@ def main() -> None:
 
 def on_the_server(small: "Member", size: int) -> None:
     """The small project is timed before the large one exists, so that it cannot be slowed by it."""
+    from annotate.rounds import start_round
+
     before = save_and_next_ms(small)
     report(f"Save and next at {SMALL:,} traces", before, "ms", at_most=15)
+    report("  if each trace were fetched alone", save_and_next_ms(small, at_once=1), "ms")
     large = filled_project(size, "large")
     after = save_and_next_ms(large)
     report(f"Save and next at {size:,} traces", after, "ms", at_most=15)
     report("  against the smaller project", after / before, "times", at_most=1.5)
-
-    from annotate.rounds import start_round
-
-    start_round(large, [large.pk], size=4 * SAVES)
+    start_round(large, [large.pk], size=240)
     report("  in a round", save_and_next_ms(large, "round"), "ms", at_most=15)
 
 
-def save_and_next_ms(reader: "Member", scope: str = "unread") -> float:
-    """One save and one fetch of one trace, through all the middleware."""
+def save_and_next_ms(reader: "Member", scope: str = "unread", at_once: int = 5) -> float:
+    """For one trace, through all the middleware. The screen fetches five, and saves each."""
     client, path = signed_in(reader), f"/p/{reader.project.slug}/read"
+    asked = {"scope": scope, "count": str(at_once)}
 
-    def fetch() -> list[Any]:
-        return list(client.get(path, {"scope": scope, "count": "1"}, headers=JSON).json()["cards"])
+    def fetch_and_save() -> None:
+        cards = client.get(path, asked, headers=JSON).json()["cards"]
+        assert len(cards) == at_once
+        for card in cards:
+            note = {"trace": card["id"], "revision": 0, "note": "Quotes the wrong price"}
+            assert client.post(path, note, headers=JSON).status_code == 200
+            asked["after"] = card["id"]
 
-    def save_and_next() -> None:
-        note = {"trace": cards.pop()["id"], "revision": 0, "note": "Quotes the wrong price"}
-        assert client.post(path, note, headers=JSON).status_code == 200
-        cards.extend(fetch())
-
-    cards = fetch()
-    return 1000 * statistics.median(seconds(save_and_next) for _ in range(SAVES))
+    return median_ms(fetch_and_save, runs=25) / at_once
 
 
 def page_opener(browser: Browser, sign_in_link: str) -> Callable[[str], Page]:

@@ -12,13 +12,13 @@ function light({ target }) {
   for (const lit of document.querySelectorAll(".trace .lit")) lit.classList.remove("lit");
   const places = placesOf(target);
   for (const place of places) place.classList.add("lit");
+  if (!target.closest?.(".evidence")) bringIntoView(places.find((place) => place.closest(".evidence")));
+}
 
-  // Only a pane of its own may scroll: on a phone, the answer would slide away under the finger.
-  const first = places.find((place) => place.closest(".evidence"));
-  const pane = first?.closest(".evidence");
-  if (pane && !pane.contains(target) && pane.scrollHeight > pane.clientHeight) {
-    first.scrollIntoView({ block: "nearest" });
-  }
+// Only a pane of its own may scroll: on a phone, the answer would slide away under the finger.
+export function bringIntoView(place) {
+  const pane = place?.closest(".evidence");
+  if (pane && pane.scrollHeight > pane.clientHeight) place.scrollIntoView({ block: "nearest" });
 }
 
 document.addEventListener("pointerover", light);

@@ -73,13 +73,16 @@ export class Keys {
   #scroll(event, isTyping) {
     if (isTyping && this.box.value && event.key.startsWith("Arrow")) return;
     if (event.target.closest("[popover]")) return;
-    const wantsEvidence = event.shiftKey || event.target.closest(".evidence");
-    const panes = [".raw", wantsEvidence && ".evidence", ".exchange", ".evidence", ".trace"];
-    const pane = panes
-      .map((selector) => selector && this.stage.querySelector(selector))
-      .find((each) => each && each.scrollHeight > each.clientHeight);
+    const by = SCROLL[event.key];
+    const canMove = ({ scrollTop, scrollHeight, clientHeight }) =>
+      by > 0 ? scrollHeight - clientHeight - scrollTop > 1 : scrollTop > 0;
+    // One key goes through the trace and then its passages, and the other comes back.
+    let names = by > 0 ? [".exchange", ".evidence"] : [".evidence", ".exchange"];
+    if (event.shiftKey || event.target.closest(".evidence")) names = [".evidence"];
+    if (this.stage.querySelector(".raw")) names = [".raw"];
+    const pane = [...names, ".trace"].map((name) => this.stage.querySelector(name)).find((each) => each && canMove(each));
     event.preventDefault();
-    pane?.scrollBy({ top: SCROLL[event.key] * pane.clientHeight });
+    pane?.scrollBy({ top: by * pane.clientHeight });
   }
 
   #move(by) {

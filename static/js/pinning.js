@@ -1,7 +1,10 @@
 // The pin of the note being written: set by a selection, by a step, or by words in quotation marks.
 
+import { bringIntoView } from "./evidence.js";
 import { find } from "./page.js";
-import { describe, drawPin, pinOfQuotation, pinOfSelection } from "./pins.js";
+import { describe, drawPin, echoesOf, pinOfQuotation, pinOfSelection } from "./pins.js";
+
+const NAMED_ECHOES = 3;
 
 export class Pinning {
   pin = null;
@@ -24,7 +27,8 @@ export class Pinning {
 
   followQuotation() {
     if (this.pin && !this.#isQuoted) return;
-    this.#set(pinOfQuotation(this.stage, this.box.value));
+    const quoted = pinOfQuotation(this.stage, this.box.value);
+    if (quoted?.quote !== this.pin?.quote) this.#set(quoted);
     this.#isQuoted = Boolean(this.pin);
   }
 
@@ -47,5 +51,16 @@ export class Pinning {
     drawPin(this.stage, this.pin, options);
     find("pin").hidden = !pin;
     find("pin").firstElementChild.textContent = pin ? `Pinned to ${describe(pin)}` : "";
+    this.#drawEchoes(echoesOf(this.stage, this.pin));
+  }
+
+  // Answers "did it make this up?" without a search through every passage and folded result.
+  #drawEchoes(echoes) {
+    CSS.highlights?.set("echo", new Highlight(...(echoes ?? []).map(({ range }) => range)));
+    const places = echoes?.map(({ part }) => describe(part.dataset));
+    const more = places?.length > NAMED_ECHOES ? ` and ${places.length - NAMED_ECHOES} more` : "";
+    const where = places?.length ? places.slice(0, NAMED_ECHOES).join(", ") + more : "no source";
+    find("echoes").textContent = places ? `These exact words are in ${where}` : "";
+    if (echoes?.length) bringIntoView(echoes[0].part.closest(".passage"));
   }
 }

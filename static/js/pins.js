@@ -2,6 +2,8 @@
 // can shift it. See traces/pins.py.
 
 const LONGEST_QUOTE = 2000;
+const ANSWERS = "[data-part=output], .assistant > [data-part]";
+const SOURCES = ".passage > [data-part], .result[data-part], .tool > [data-part]";
 const QUOTED = /["“„«]([^"“”«»\n]{3,})["“”»]/;
 
 export function pinOfSelection(root) {
@@ -30,10 +32,22 @@ export function pinOfSelection(root) {
 export function pinOfQuotation(root, note) {
   const quote = note.match(QUOTED)?.[1].trim().slice(0, LONGEST_QUOTE);
   if (!quote) return null;
-  const answers = [...root.querySelectorAll("[data-part=output], .assistant > [data-part]")];
+  const answers = [...root.querySelectorAll(ANSWERS)];
   const parts = [...answers.reverse(), ...root.querySelectorAll("[data-part]:not([data-part=sent])")];
   const part = parts.find((each) => each.textContent.includes(quote));
   return part ? { part: part.dataset.part, quote, occurrence: 1 } : null;
+}
+
+// Where words of an answer also stand in what the model was given. Null if there is nothing to ask.
+export function echoesOf(root, pin) {
+  const sources = [...root.querySelectorAll(SOURCES)];
+  const isAnswer = pin?.quote && partOf(root, pin)?.matches(ANSWERS);
+  if (!isAnswer || !sources.length) return null;
+  const words = new RegExp(pin.quote.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&").replace(/\s+/g, "\\s+"), "i");
+  return sources.flatMap((part) => {
+    const found = words.exec(part.textContent);
+    return found ? [{ part, range: rangeAt(part, found.index, found[0].length) }] : [];
+  });
 }
 
 export function describe(pin) {
@@ -43,7 +57,7 @@ export function describe(pin) {
 export function drawPin(root, pin, { reveal = false } = {}) {
   CSS.highlights?.delete("pin");
   root.querySelector(".pinned")?.classList.remove("pinned");
-  const part = pin?.part && root.querySelector(`[data-part="${CSS.escape(pin.part)}"]`);
+  const part = pin?.part && partOf(root, pin);
   if (!part) return;
   const range = pin.quote && CSS.highlights && rangeOf(part, pin);
   if (range) CSS.highlights.set("pin", new Highlight(range));
@@ -54,6 +68,10 @@ export function drawPin(root, pin, { reveal = false } = {}) {
   for (const fold of root.querySelectorAll("details")) fold.open ||= fold.contains(place);
   if (pin.part === "sent") root.querySelector("[data-show-diff]").checked = true;
   place.scrollIntoView({ block: "nearest" });
+}
+
+function partOf(root, pin) {
+  return root.querySelector(`[data-part="${CSS.escape(pin.part)}"]`);
 }
 
 function offsetIn(part, node, offset) {
@@ -72,8 +90,11 @@ function startsOf(quote, text) {
 
 function rangeOf(part, { quote, occurrence }) {
   const start = startsOf(quote, part.textContent)[occurrence - 1];
-  if (start === undefined) return null;
-  const [range, end] = [new Range(), start + quote.length];
+  return start === undefined ? null : rangeAt(part, start, quote.length);
+}
+
+function rangeAt(part, start, length) {
+  const [range, end] = [new Range(), start + length];
   const texts = document.createTreeWalker(part, NodeFilter.SHOW_TEXT);
   for (let passed = 0, node; passed < end && (node = texts.nextNode()); passed += node.length) {
     if (passed <= start && start < passed + node.length) range.setStart(node, start - passed);

@@ -1,7 +1,13 @@
-import pytest
+from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+from django.db import connection
+
+from annotate.models import NoteRevision
 from annotate.notes import notes_of, save_note
-from tests.team import add_traces, draft, signed_in
+from annotate.rounds import start_round
+from core.models import Role
+from tests.team import add_traces, draft, join, signed_in
 
 JSON = {"Accept": "application/json"}
 READ = "/p/drafts/read"
@@ -25,6 +31,26 @@ def test_the_line_goes_on_after_the_last_trace_fetched_and_ends_with_those_it_pa
 
     assert after(2, held=[1, 2]) == ["d-3", "d-4"]
     assert after(4, held=[1, 2, 3, 4]) == ["d-0", "d-5"]
+
+
+@pytest.mark.django_db(transaction=True)
+def test_fifty_readers_at_once_lose_nothing_though_every_save_is_sent_twice(owner):
+    readers = [join(owner, Role.REVIEWER, f"Reader {number}") for number in range(50)]
+    [trace] = add_traces(owner, [draft(0)])
+    start_round(owner, [reader.pk for reader in readers], overlap=1)
+
+    def save(reader):
+        try:
+            return save_note(reader, trace, reader.author.name).revision
+        finally:
+            connection.close()
+
+    with ThreadPoolExecutor(16) as pool:
+        assert set(pool.map(save, [reader for reader in readers for _ in range(2)])) == {1}
+    assert {(note.author, note.text) for note in notes_of(owner)} == {
+        (reader.author, reader.author.name) for reader in readers
+    }
+    assert NoteRevision.objects.count() == 50
 
 
 def test_the_form_saves_without_the_script(lead):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from html import escape
 from typing import Any
 
@@ -23,6 +24,17 @@ SHOWN_AT_ONCE = 20_000
 
 _ENCODED_FILE = re.compile(r"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{2000,}+={0,2}")
 _HALF_A_FILE = re.compile(r"[A-Za-z0-9+/]{1000}")
+# Models often name a passage in words, where they were asked for a marker or for nothing.
+_MENTION = re.compile(
+    r"\b(?:passage|source|document|quelle|dokument) ([0-9]{1,3})\b(?![.,][0-9])", re.I
+)
+
+
+@dataclass(frozen=True)
+class _Mention:
+    start: int
+    end: int
+    number: int
 
 
 class Markup:
@@ -66,18 +78,22 @@ class Markup:
         return SafeString(_markdown.render(text, {"mark": mark}))
 
     def _marked_answer(self, text: str) -> str:
-        numbers = list(find_numbers(text))
+        found = (_Mention(*each.span(), int(each[1])) for each in _MENTION.finditer(text))
+        mentions = {each.end: each for each in found if self._find(each.number) is not None}
+        numbers = [number for number in find_numbers(text) if number.end not in mentions]
         self._numbers.update(map(_value, numbers))
-        return self._with_marks(text, [*numbers, *find_markers(text)])
+        return self._with_marks(text, [*numbers, *mentions.values(), *find_markers(text)])
 
-    def _with_marks(self, text: str, marks: Sequence[Marker | Number]) -> str:
+    def _with_marks(self, text: str, marks: Sequence[Marker | Number | _Mention]) -> str:
         parts, position = [], 0
         for mark in sorted(marks, key=lambda mark: mark.start):
             if mark.start < position:
                 continue
             parts.append(escape(text[position : mark.start]))
-            if isinstance(mark, Number):
-                shown = escape(text[mark.start : mark.end])
+            shown = escape(text[mark.start : mark.end])
+            if isinstance(mark, _Mention):
+                parts.append(f'<a class="mention" {_pointing_at(mark.number)}>{shown}</a>')
+            elif isinstance(mark, Number):
                 # A bare 1 or 2 turns up everywhere by chance, so it lights up only when asked.
                 kind = "" if mark.is_amount or mark.value >= 10 else 'class="slight" '
                 parts.append(f'<span {kind}data-number="{_value(mark)}">{shown}</span>')
@@ -98,7 +114,7 @@ class Markup:
             flaw = " · not in the prompt"
         number = position + 1
         return (
-            f'<a class="cite{flaw and " doubtful"}" href="#passage-{number}" data-cites="{number}" '
+            f'<a class="cite{flaw and " doubtful"}" {_pointing_at(number)} '
             f'aria-label="Passage {number}{flaw}">{number}{flaw}</a>'
         )
 
@@ -129,6 +145,10 @@ def _without_files(text: str) -> str:
     # Any such run covers one of these blocks, so megabytes of prose need not be searched.
     may_hold_one = any(_HALF_A_FILE.match(text, at) for at in range(0, len(text), 1000))
     return _ENCODED_FILE.sub(named, text) if may_hold_one else text
+
+
+def _pointing_at(passage: int) -> str:
+    return f'href="#passage-{passage}" data-cites="{passage}"'
 
 
 def _value(number: Number) -> str:

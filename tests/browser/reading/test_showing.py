@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from annotate.notes import notes_of
 from annotate.rounds import start_round
-from tests.browser.reading.screen import command, highlighted, saved_notes, showing, write
+from tests.browser.reading.screen import box, command, highlighted, saved_notes, showing, write
 from tests.team import add_traces, draft
 
 SELECT = """([first, last]) => {
@@ -70,6 +70,27 @@ def test_pointing_at_a_citation_or_a_number_lights_up_its_source(reading):
     expect(page.locator(".evidence .lit")).to_contain_text("Pro")
     page.get_by_text("$1,200").hover()
     expect(page.locator(".evidence .lit")).to_have_text("1.200,00 €")
+
+
+def test_quoted_words_of_an_answer_are_sought_in_its_sources(reading):
+    context = [{"ref": "a", "text": "Nothing here."}, {"ref": "b", "text": "The Pro\nplan (EU)."}]
+    page = reading([draft(0, output="Take the pro plan (EU) or Twilio.", context=context)])
+    page.keyboard.type('"Twilio"')
+    expect(page.locator("[data-echoes]")).to_have_text("These exact words are in no source")
+    box(page).fill('"pro plan (EU)"')
+    expect(page.locator("[data-echoes]")).to_have_text("These exact words are in passage 2")
+    assert page.evaluate("[...CSS.highlights.get('echo')].join()") == "Pro\nplan (EU)"
+
+
+def test_page_down_goes_through_the_trace_and_then_its_passages(reading):
+    long = "A line.\n" * 30
+    page = reading([draft(0, output=long, context=[long])])
+    left_to_scroll = "panes => panes.map(p => p.scrollHeight - p.clientHeight - p.scrollTop > 1)"
+    panes = page.locator(".exchange, .evidence")
+    assert panes.evaluate_all(left_to_scroll) == [True, True]
+    for _ in range(6):
+        page.keyboard.press("PageDown")
+    assert panes.evaluate_all(left_to_scroll) == [False, False]
 
 
 def test_a_heavy_trace_opens_folded(reading, lead):

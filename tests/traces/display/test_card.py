@@ -156,3 +156,11 @@ def test_every_real_tool_call_is_paired_with_its_result(shared_data):
     calls = [call for t in traces for step in steps_of(t, Markup(t)) for call in step.calls]
     assert calls
     assert all(call.result for call in calls)
+
+
+def test_a_passage_named_in_words_is_a_link_and_neither_a_number_nor_a_citation():
+    context = [{"ref": "a", "text": "Step 2 of 7"}, {"ref": "b", "text": "B"}]
+    html = draw_trace(TraceRecord(output="See Passage 2, source 1.5, passage 7.", context=context))
+    assert re.findall(r'data-cites="(\d)">([^<]+)', html) == [("2", "Passage 2")]
+    assert set(re.findall(r'data-number="([\d.]+)"', html)) == {"1.5", "7"}
+    assert "cited" not in html
