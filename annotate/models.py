@@ -14,6 +14,7 @@ class Outcome(models.TextChoices):
 
 
 FINISHED = (Outcome.FAULT, Outcome.FINE)
+SEEN = (*FINISHED, Outcome.LATER)
 
 
 class Note(Revised):

@@ -68,8 +68,13 @@ def search_notes(
 
 def traces_to_read(member: Member) -> QuerySet[Assignment, int]:
     """The ids of the traces in their share that they have not finished."""
-    unfinished = Assignment.objects.filter(~has_note(*FINISHED), reader=member)
-    return unfinished.values_list("trace", flat=True)
+    return not_ended_as(member, FINISHED).values_list("trace", flat=True)
+
+
+def not_ended_as(member: Member, outcomes: Iterable[Outcome]) -> QuerySet[Assignment]:
+    """The part of their share on which they have no note with one of these outcomes."""
+    own = Note.objects.filter(trace=OuterRef("trace"), author=member.author, outcome__in=outcomes)
+    return Assignment.objects.filter(~Exists(own), reader=member)
 
 
 def left_for_later(member: Member) -> QuerySet[Note, int]:

@@ -7,9 +7,8 @@ from datetime import datetime
 from django.db import transaction
 from django.db.models import Count, Exists, Max, OuterRef, QuerySet
 
-from annotate.models import FINISHED, Note, Outcome, Round
+from annotate.models import FINISHED, SEEN, Note, Outcome, Round
 from annotate.notes import has_note, traces_to_read, visible_notes
-from annotate.rounds import SEEN
 from core.errors import BadInput
 from core.lookup import one
 from core.models import AuditEntry, Member, Role

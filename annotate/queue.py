@@ -1,15 +1,17 @@
 """Which traces a person reads next, and how far they have come."""
 
+from collections import Counter
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 
 from django.db.models import Exists, OuterRef, QuerySet, Subquery
 
-from annotate.models import Assignment, Note
-from annotate.notes import has_note, left_for_later
+from annotate.models import SEEN, Assignment, Note
+from annotate.notes import left_for_later, not_ended_as
 from annotate.pace import finishing_times, time_for
-from annotate.rounds import SEEN, seen_by_anyone, unclaimed_traces
+from annotate.rounds import unclaimed_traces
 from core.models import Member
 from traces.models import Trace
 from traces.store import traces_of, with_content
@@ -34,7 +36,8 @@ class Queue:
     waiting: QuerySet[Trace]
     count_done: Callable[[], int]
     finished_at: list[datetime]  # of their latest few, newest first
-    is_in_id_order: bool = False
+    # For a line in the order of ids: the part of it past an id.
+    waiting_after: Callable[[int], QuerySet[Trace]] | None = None
 
     def ahead(self, count: int, held: Collection[int] = (), after: int = 0) -> Ahead:
         """The next traces besides those `held`. `after` is the id of the last one fetched.
@@ -43,8 +46,8 @@ class Queue:
         line is searched again, for traces that have come back into it.
         """
         ids = []
-        if after and self.is_in_id_order:
-            ids = _first_ids(self.waiting.filter(pk__gt=after), held)
+        if after and self.waiting_after:
+            ids = _first_ids(self.waiting_after(after), held)
         if len(ids) <= count:
             ids = _first_ids(self.waiting, held)
         found = with_content(Trace.objects.all()).in_bulk(ids[:count])
@@ -62,16 +65,12 @@ def reading_queue(member: Member, scope: str) -> Queue:
     if scope == "later":
         waiting = Trace.objects.filter(pk__in=left_for_later(member)).order_by("pk")
         return Queue(waiting, lambda: 0, times)
-    if scope == "all":
-        waiting = traces_of(member).filter(~Exists(seen_by_anyone().filter(author=member.author)))
-    else:
-        waiting = unclaimed_traces(member)
-    return Queue(waiting, lambda: _seen_by(member).count(), times, is_in_id_order=True)
+    after = partial(_unseen_traces if scope == "all" else unclaimed_traces, member)
+    return Queue(after(0), lambda: _seen_by(member).count(), times, after)
 
 
 def default_scope(member: Member) -> str:
-    has_share = Assignment.objects.filter(~has_note(*SEEN), reader=member).exists()
-    return "round" if has_share else "unread"
+    return "round" if not_ended_as(member, SEEN).exists() else "unread"
 
 
 def _first_ids(traces: QuerySet[Trace], without: Collection[int]) -> list[int]:
@@ -83,16 +82,20 @@ def _seen_by(member: Member) -> QuerySet[Note]:
     return Note.objects.filter(author=member.author, outcome__in=SEEN)
 
 
+def _unseen_traces(member: Member, after: int) -> QuerySet[Trace]:
+    own = _seen_by(member).filter(trace=OuterRef("pk"), trace__gt=after)
+    return traces_of(member).filter(~Exists(own), pk__gt=after)
+
+
 def _unseen_share(member: Member) -> QuerySet[Trace]:
-    assigned = Assignment.objects.filter(reader=member)
-    unseen = assigned.filter(~Exists(_seen_by(member).filter(trace=OuterRef("trace"))))
-    position = assigned.filter(trace=OuterRef("pk")).order_by("pk").values("pk")[:1]
-    return Trace.objects.filter(pk__in=unseen.values("trace")).order_by(Subquery(position))
+    position = Assignment.objects.filter(reader=member, trace=OuterRef("pk")).order_by("pk")
+    unseen = Trace.objects.filter(pk__in=not_ended_as(member, SEEN).values("trace"))
+    return unseen.order_by(Subquery(position.values("pk")[:1]))
 
 
 def _done_of_share(member: Member) -> int:
     """In their open rounds, or else in the latest."""
     assigned = Assignment.objects.filter(reader=member)
-    rounds = set(assigned.filter(~has_note(*SEEN)).values_list("round", flat=True).distinct())
-    rounds = rounds or set(assigned.order_by("-round").values_list("round", flat=True)[:1])
-    return assigned.filter(has_note(*SEEN), round__in=rounds).count()
+    unseen = Counter(not_ended_as(member, SEEN).values_list("round", flat=True))
+    rounds = set(unseen or assigned.order_by("-round").values_list("round", flat=True)[:1])
+    return assigned.filter(round__in=rounds).count() - unseen.total()

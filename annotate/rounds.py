@@ -8,7 +8,7 @@ from itertools import cycle
 from django.db import transaction
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
-from annotate.models import FINISHED, Assignment, Note, Outcome, Round
+from annotate.models import FINISHED, SEEN, Assignment, Note, Outcome, Round
 from annotate.notes import has_note
 from annotate.pace import finishing_times, time_for
 from core.errors import BadInput
@@ -21,7 +21,6 @@ from traces.samples import draw_sample, sample_for
 from traces.store import batches, traces_of
 
 LARGEST_ROUND = 10_000
-SEEN = (*FINISHED, Outcome.LATER)
 
 
 @dataclass(frozen=True)
@@ -42,16 +41,12 @@ class Share:
         return time_for(self.left, finishing_times(self.reader))
 
 
-def seen_by_anyone() -> QuerySet[Note]:
-    """The notes on the outer query's trace."""
-    return Note.objects.filter(trace=OuterRef("pk"), outcome__in=SEEN)
-
-
-def unclaimed_traces(member: Member) -> QuerySet[Trace]:
-    """Nobody has read them, and nobody has been asked to."""
-    return traces_of(member).filter(
-        ~Exists(seen_by_anyone()), ~Exists(Assignment.objects.filter(trace=OuterRef("pk")))
-    )
+def unclaimed_traces(member: Member, after: int = 0) -> QuerySet[Trace]:
+    """Nobody has read them, and nobody has been asked to. Only those past the id `after`."""
+    # Told the bound only once, PostgreSQL would step through every note from the first.
+    on_it = Q(trace=OuterRef("pk"), trace__gt=after)
+    seen, assigned = Note.objects.filter(on_it, outcome__in=SEEN), Assignment.objects.filter(on_it)
+    return traces_of(member).filter(~Exists(seen), ~Exists(assigned), pk__gt=after)
 
 
 def rounds_of(member: Member) -> QuerySet[Round]:

@@ -61,6 +61,6 @@ export class Pinning {
     const more = places?.length > NAMED_ECHOES ? ` and ${places.length - NAMED_ECHOES} more` : "";
     const where = places?.length ? places.slice(0, NAMED_ECHOES).join(", ") + more : "no source";
     find("echoes").textContent = places ? `These exact words are in ${where}` : "";
-    if (echoes?.length) bringIntoView(echoes[0].part.closest(".passage"));
+    bringIntoView(echoes?.map(({ part }) => part.closest(".passage")).find(Boolean));
   }
 }

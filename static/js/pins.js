@@ -3,7 +3,7 @@
 
 const LONGEST_QUOTE = 2000;
 const ANSWERS = "[data-part=output], .assistant > [data-part]";
-const SOURCES = ".passage > [data-part], .result[data-part], .tool > [data-part]";
+const SOURCES = "[data-part=input], :is(.passage, .step:not(.assistant)) > [data-part], .result";
 const QUOTED = /["“„«]([^"“”«»\n]{3,})["“”»]/;
 
 export function pinOfSelection(root) {

@@ -25,9 +25,7 @@ SHOWN_AT_ONCE = 20_000
 _ENCODED_FILE = re.compile(r"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{2000,}+={0,2}")
 _HALF_A_FILE = re.compile(r"[A-Za-z0-9+/]{1000}")
 # Models often name a passage in words, where they were asked for a marker or for nothing.
-_MENTION = re.compile(
-    r"\b(?:passage|source|document|quelle|dokument) ([0-9]{1,3})\b(?![.,][0-9])", re.I
-)
+_MENTION = re.compile(r"(?i)\b(?:passage|source|do[ck]ument|quelle) ([0-9]{1,3})\b(?![.,][0-9])")
 
 
 @dataclass(frozen=True)
