@@ -6,10 +6,10 @@ COPY requirements.txt /source/
 RUN pip install --requirement /source/requirements.txt
 COPY . /source
 RUN pip install --no-deps /source \
-    && useradd --system --create-home firstfault \
+    && useradd --uid 10001 --create-home firstfault \
     && install --directory --owner firstfault --mode 700 /data
 
-USER firstfault
+USER 10001
 VOLUME /data
 EXPOSE 8000
 ENTRYPOINT ["firstfault"]

@@ -4,14 +4,25 @@ name: firstfault
 x-app: &app
   build: .
   restart: unless-stopped
+  init: true
+  stop_grace_period: 20s
+  cap_drop: [ALL]
+  security_opt: [no-new-privileges:true]
   volumes:
     - data:/data  # the secret key, provider keys and uploads, which web and workers share
   environment:
     FIRSTFAULT_DATABASE_URL: postgresql://firstfault:${POSTGRES_PASSWORD:?put POSTGRES_PASSWORD in .env}@postgres/firstfault
     FIRSTFAULT_REDIS_URL: redis://redis:6379/0
     FIRSTFAULT_URL:
+    FIRSTFAULT_OUTBOUND_HOSTS:
     FIRSTFAULT_MODEL:
+    FIRSTFAULT_MODEL_TIMEOUT:
     FIRSTFAULT_CONCURRENCY:
+    FIRSTFAULT_API_RATE_LIMIT:
+    FIRSTFAULT_ANTHROPIC_CALLS_AT_ONCE:
+    FIRSTFAULT_ANTHROPIC_CALLS_PER_MINUTE:
+    FIRSTFAULT_OPENAI_CALLS_AT_ONCE:
+    FIRSTFAULT_OPENAI_CALLS_PER_MINUTE:
     ANTHROPIC_API_KEY:
     ANTHROPIC_BASE_URL:
     OPENAI_API_KEY:
@@ -20,6 +31,7 @@ x-app: &app
 services:
   web:
     <<: *app
+    command: [serve, --host, 0.0.0.0, --port, "8000", --no-browser]
     ports:
       - ${FIRSTFAULT_BIND:-127.0.0.1:8000}:8000
     depends_on:
@@ -28,13 +40,17 @@ services:
     healthcheck:
       test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8000/healthz')"]
       interval: 10s
-      start_period: 60s
+      start_period: 10m  # an upgrade's migrations run first
 
   worker:
     <<: *app
-    command: worker
+    command: [worker]
     depends_on:
       web: { condition: service_healthy }  # by then it has run the migrations
+    healthcheck:
+      test: [CMD-SHELL, 'find "$$FIRSTFAULT_HOME/worker-$$(uname -n).alive" -mmin -1 | grep -q .']
+      interval: 10s
+      start_period: 60s
 
   postgres:
     image: postgres:17

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable
 from typing import Any
+from urllib.parse import urlsplit
 
 from django import forms
 from django.conf import settings
@@ -133,4 +134,5 @@ def ids_in(sent: QueryDict, name: str) -> list[int]:
 
 def _came_from(request: HttpRequest) -> str | None:
     referrer = request.headers.get("Referer", "")
-    return referrer if url_has_allowed_host_and_scheme(referrer, {request.get_host()}) else None
+    own = {request.get_host(), urlsplit(settings.PUBLIC_URL).netloc}  # a proxy may rewrite Host
+    return referrer if url_has_allowed_host_and_scheme(referrer, own) else None

@@ -26,7 +26,7 @@ _POSTGRES_URL = _setting(
     "FIRSTFAULT_DATABASE_URL", r"postgres(ql)?://.*", "postgresql://user@host/db"
 )
 REDIS_URL = _setting("FIRSTFAULT_REDIS_URL", r"redis(s|\+socket)?://.*", "redis://host:6379/0")
-PUBLIC_URL = _setting("FIRSTFAULT_URL", r"https?://[^/\s]+/?", "https://example.com").rstrip("/")
+PUBLIC_URL = _setting("FIRSTFAULT_URL", r"https?://[^/\s@]+/?", "https://example.com").rstrip("/")
 CONCURRENCY = int(_setting("FIRSTFAULT_CONCURRENCY", r"[1-9][0-9]{0,2}", "8") or 8)
 API_RATE_LIMIT = int(_setting("FIRSTFAULT_API_RATE_LIMIT", r"[1-9][0-9]{0,8}", "6000") or 6000)
 
@@ -125,7 +125,12 @@ LOGIN_REDIRECT_URL = "start"
 SESSION_COOKIE_NAME = "firstfault_session"
 CSRF_COOKIE_NAME = "firstfault_csrf"
 MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https://")
+IS_BEHIND_TLS = PUBLIC_URL.startswith("https://")
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = IS_BEHIND_TLS
+SECURE_SSL_HOST = urlsplit(PUBLIC_URL).netloc
+SECURE_HSTS_SECONDS = 365 * 24 * 3600 if IS_BEHIND_TLS else 0
+# These two ask for HSTS on every subdomain, and in browsers' own lists: not ours to decide.
+SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
 # Every page needs a sign-in and no mail is sent, so a forged Host header gains nothing.
 ALLOWED_HOSTS = [urlsplit(PUBLIC_URL).hostname, "localhost", "127.0.0.1"] if PUBLIC_URL else ["*"]
@@ -150,7 +155,12 @@ CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(message)s"}},
+    "formatters": {
+        "plain": {
+            "class": "firstfault.logs.WithoutSecrets",
+            "format": "%(asctime)s %(levelname)s %(message)s",
+        }
+    },
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {

@@ -1,12 +1,18 @@
 """Celery workers: a process of their own on Redis, or threads of this process without it."""
 
+import logging
+import os
+import socket
 import threading
+from datetime import timedelta
 from functools import cache
-from typing import Any
+from typing import Any, NoReturn
 
 from django.conf import settings
 
-from core.jobs.sweep import start_sweeping
+from core.jobs.periodic import every
+from core.jobs.sweep import hand_back, start_sweeping
+from core.models import Job
 from firstfault.celery import app
 
 # Threads everywhere: the work is waiting for providers, and prefork does not run on Windows.
@@ -19,16 +25,45 @@ OPTIONS: dict[str, Any] = {
 }
 
 
-def run_worker() -> None:
-    """Work until stopped."""
-    start_sweeping(adopt=True)
-    app.Worker(**OPTIONS, loglevel="WARNING", quiet=True).start()
+def run_worker() -> NoReturn:
+    """Work until interrupted."""
+    sign_of_life = settings.HOME / f"worker-{socket.gethostname()}.alive"
+
+    def show_life() -> None:
+        """For a health check, which then knows that the database answers too."""
+        Job.objects.exists()
+        sign_of_life.touch()
+
+    every(timedelta(seconds=10), show_life)
+    status = 3  # Celery gave up, and has logged why
+    try:
+        _start(adopt=True).join()
+    except KeyboardInterrupt:
+        status = 0
+    sign_of_life.unlink(missing_ok=True)
+    stop_process(status)
 
 
 @cache
 def start_embedded_worker(*, adopt: bool) -> None:
     """Work in the background of this process, unless there are workers on Redis."""
     if not settings.REDIS_URL:
-        worker = app.WorkController(**OPTIONS)
-        threading.Thread(target=worker.start, name="celery", daemon=True).start()
-        start_sweeping(adopt=adopt)
+        _start(adopt=adopt)
+
+
+def stop_process(status: int = 0) -> NoReturn:
+    """Python's own exit would wait for every thread, and a model may take minutes to answer."""
+    try:
+        hand_back()
+    finally:  # also on a second Ctrl+C, or with the database away: the leases then run out
+        logging.shutdown()
+        os._exit(status)
+
+
+def _start(*, adopt: bool) -> threading.Thread:
+    thread = threading.Thread(
+        target=app.WorkController(**OPTIONS).start, name="celery", daemon=True
+    )
+    thread.start()
+    start_sweeping(adopt=adopt)
+    return thread

@@ -3,6 +3,7 @@
 import json
 import logging
 import random
+import threading
 import time
 from datetime import timedelta
 
@@ -26,6 +27,7 @@ TURN_SECONDS = 5
 # The steps and model calls that this process is running, whose leases its sweep renews.
 held_steps: set[int] = set()
 held_claims: set[int] = set()
+stopping = threading.Event()  # the process is about to end, so it starts nothing more
 
 
 # `free_steps` of `unpaused_jobs`, as one statement: it runs for every model call, and a
@@ -59,7 +61,7 @@ def take_turn(job_id: int) -> bool:
     turn_ends = time.monotonic() + TURN_SECONDS
     try:
         job = Job.objects.select_related("project").filter(pk=job_id).first()
-        while job and (step := _lease_next(job)):
+        while job and not stopping.is_set() and (step := _lease_next(job)):
             _run(step)
             if time.monotonic() > turn_ends:
                 return True

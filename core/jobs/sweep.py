@@ -8,18 +8,20 @@ from functools import partial
 
 from django.conf import settings
 from django.db import close_old_connections
+from django.db.models import F
 from django.utils import timezone
 
 from core.jobs.outages import DatabaseFailed, note_failure, wait_out_grace
 from core.jobs.periodic import call_due
 from core.jobs.queue import QUEUE, call_workers
-from core.jobs.steps import free_steps, held_claims, held_steps, unpaused_jobs
+from core.jobs.steps import free_steps, held_claims, held_steps, stopping, unpaused_jobs
 from core.models import Claim, Job, Step
 from core.models.jobs import LEASE
 
 logger = logging.getLogger(__name__)
 
 SWEEP_SECONDS = 1
+STOPPING_SECONDS = 5
 
 
 def start_sweeping(*, adopt: bool) -> None:
@@ -61,9 +63,23 @@ def sweep(*, adopt: bool) -> None:
         idle -= wanted
 
 
+def hand_back() -> None:
+    """Give the steps in flight a moment to end, and free the rest for the next worker at once."""
+    stopping.set()
+    deadline = time.monotonic() + STOPPING_SECONDS
+    while held_steps and time.monotonic() < deadline:
+        time.sleep(0.05)
+    cut_off = Step.objects.filter(pk__in=held_steps.copy(), is_done=False, attempts__gt=0)
+    cut_off.update(leased_until=None, attempts=F("attempts") - 1)
+    Claim.objects.filter(pk__in=held_claims.copy()).delete()
+    if not settings.REDIS_URL:
+        own = Job.objects.filter(queue=QUEUE, state=Job.State.RUNNING)
+        own.update(seen_at=timezone.now() - LEASE)
+
+
 def _repeat(name: str, duty: Callable[[], None]) -> None:
     was_failing = False
-    while True:
+    while not stopping.is_set():
         try:
             close_old_connections()
             duty()

@@ -3,6 +3,7 @@
 import signal
 import threading
 import webbrowser
+from contextlib import suppress
 from typing import Any
 
 import click
@@ -12,6 +13,14 @@ from firstfault.cli.shared import json_option, say, show
 from firstfault.startup import prepare
 
 DEFAULT_PORT = 8000
+LOOPBACK = ("127.0.0.1", "localhost", "::1")
+# Every request is taken to have come over TLS, unless the proxy says otherwise. Whoever forges
+# that header only changes whether they themselves are redirected.
+BEHIND_TLS: dict[str, Any] = {
+    "url_scheme": "https",
+    "trusted_proxy": "*",
+    "trusted_proxy_headers": "x-forwarded-proto",
+}
 WEB_THREADS = 8
 LARGEST_UPLOAD = 2 * 1024**3
 
@@ -27,27 +36,41 @@ def serve(demo: bool, host: str, port: int | None, no_browser: bool) -> None:
     from django.conf import settings
 
     from core.accounts import local_owner, new_sign_in_path
-    from firstfault.demo import load_demo
+    from firstfault.worker import stop_process
 
+    is_shared = bool(settings.PUBLIC_URL) or host not in LOOPBACK
+    if is_shared and settings.DEBUG:
+        raise BadInput("FIRSTFAULT_DEBUG shows settings to anybody. Unset it to serve others.")
     server = _listen(host, port)
     if demo:
+        from firstfault.demo import load_demo
+
         load_demo(local_owner())
     shown_host = "127.0.0.1" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
     bound_port = getattr(server, "effective_port", None) or server.effective_listen[0][1]
     address = settings.PUBLIC_URL or f"http://{shown_host}:{bound_port}"
     (settings.HOME / "address").write_text(address, encoding="utf-8")  # for `login`
 
-    link = address + new_sign_in_path(local_owner())
-    say(f"Firstfault is running, with its data in {settings.HOME}. Stop it with Ctrl+C.")
-    say("This link signs you in, once:")
-    click.echo(link)
-    if not no_browser:
-        threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    server.run()
+    say(f"Firstfault is running, with its data in {settings.HOME}. Stop it with Ctrl+C.")
+    if host not in LOOPBACK and not settings.IS_BEHIND_TLS:
+        say("Others can reach it without TLS. Put it behind a proxy, and set FIRSTFAULT_URL.")
+    link = address
+    if is_shared and local_owner().has_usable_password():  # a server's log is no place for a key
+        say("Sign in here, or get a link from `firstfault login`:")
+    else:
+        say("This link signs you in, once:")
+        link += new_sign_in_path(local_owner())
+    with suppress(KeyboardInterrupt):
+        click.echo(link)
+        if not no_browser:
+            threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
+        server.run()
+    stop_process()
 
 
 def _listen(host: str, port: int | None) -> Any:
+    from django.conf import settings
     from waitress.server import create_server
 
     from firstfault.wsgi import application
@@ -60,6 +83,7 @@ def _listen(host: str, port: int | None) -> Any:
                 port=candidate,
                 threads=WEB_THREADS,
                 max_request_body_size=LARGEST_UPLOAD,
+                **(BEHIND_TLS if settings.IS_BEHIND_TLS else {}),
             )
         except (OSError, ValueError) as error:
             problem = error
@@ -120,5 +144,6 @@ def worker() -> None:
             "A separate worker needs FIRSTFAULT_REDIS_URL. Without Redis, `firstfault serve` and "
             "each command run their own jobs."
         )
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     say(f"Working on {settings.CONCURRENCY} threads. Stop with Ctrl+C.")
     run_worker()
