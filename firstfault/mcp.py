@@ -55,10 +55,10 @@ class Tools:
     def __init__(self, member: Member) -> None:
         self.member = member
 
-    def get_report(self) -> Json:
+    def get_report(self, suite: Annotated[str, Field(description="Any, if empty")] = "") -> Json:
         """The latest eval run's totals per check, the counts per failure mode, the live answers
         with the lowest confidence and their critiques, and the latest comparison of variants."""
-        return report(self.member)
+        return report(self.member, suite or None)
 
     def list_modes(self) -> Json:
         """The failure modes, the most frequent first, with their rates among the traces read."""

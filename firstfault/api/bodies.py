@@ -27,10 +27,11 @@ def body_of(request: HttpRequest) -> bytes:
     raise Refusal(415, "Send the body as it is, or with `Content-Encoding: gzip`.")
 
 
-def json_of(request: HttpRequest) -> Any:
+def json_of(request: HttpRequest, if_empty: Any = None) -> Any:
     """Whatever its Content-Type says, since `curl -d` says that it is a form."""
     try:
-        return parse_json(body_of(request).decode("utf-8-sig"))[0]
+        text = body_of(request).decode("utf-8-sig")
+        return parse_json(text)[0] if text or if_empty is None else if_empty
     except UnicodeDecodeError as error:
         raise Refusal(400, f"The body is not UTF-8, from byte {error.start:,}.") from None
     except ValueError as error:

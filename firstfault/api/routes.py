@@ -13,6 +13,9 @@ from ninja.openapi.docs import Swagger
 from annotate.notes import notes_of
 from calibration.results import measurements_of
 from core.jobs.control import jobs_of
+from core.web import link_to_share
+from evals.engine.problems import shaped
+from evals.runs import receive_run, start_run
 from core.models import Role
 from firstfault import records
 from firstfault.api import shapes
@@ -89,10 +92,29 @@ def get_trace(request: ApiRequest, slug: str, trace_id: str) -> Json:
     return records.trace_json(member, records.trace_named(member, traces_of(member), trace_id))
 
 
+@_route("POST", "evals/run", shapes.Started, status=202, body=shapes.RUN_ORDER)
+def start_eval_run(request: ApiRequest, slug: str) -> Json:
+    """Start running a case set against its variants. `jobs` tells when it is done."""
+    request.auth.require(Role.LEAD)
+    order = shaped(shapes.RunOrder, json_of(request, if_empty={}), "The body")
+    job = start_run(
+        request.auth, order.suite, tier=order.tier, version=order.version, max_cost=order.max_cost
+    )
+    return {"job_id": job.pk, "url": link_to_share(request, job.get_absolute_url())}
+
+
+@_route("POST", "evals/runs", shapes.Kept, body=shapes.RUN)
+def post_eval_run(request: ApiRequest, slug: str) -> Json:
+    """Store the JSON of `firstfault eval run`. One that is sent twice counts once."""
+    request.auth.require(Role.LEAD)
+    run = receive_run(request.auth, json_of(request))
+    return {"id": run.key, "url": link_to_share(request, run.get_absolute_url())}
+
+
 @_route("GET", "evals/latest", shapes.Report)
-def get_report(request: ApiRequest, slug: str) -> Json:
+def get_report(request: ApiRequest, slug: str, suite: str = "") -> Json:
     """Where the project stands: the latest run, failure modes and the worst live answers."""
-    return report(request.auth)
+    return report(request.auth, suite or None)
 
 
 @_route("GET", "notes", shapes.Notes)

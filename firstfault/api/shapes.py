@@ -1,5 +1,7 @@
 """What the API takes and gives, for its OpenAPI document. Each answer is held against its shape."""
 
+from decimal import Decimal
+from evals.engine.suite import Tier
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -102,7 +104,67 @@ class Modes(BaseModel):
     caveats: list[str]
 
 
+class Check(BaseModel):
+    passed: Rate = Field(description="Of the cases that it applied to. An ERROR is no pass")
+    outcomes: dict[str, int]
+
+
+class Run(Extensible):
+    id: str
+    suite: str = Field(examples=["support-drafts@v14"])
+    tier: Tier
+    created_at: str
+    variant: str
+    pins: dict[str, str]
+    passed: Rate
+    checks: dict[str, Check]
+
+
+class Change(Extensible):
+    fixed: int
+    broken: int
+    verdict: Literal["better", "worse", "no_clear_difference"]
+
+
+class Variant(Extensible):
+    """As `firstfault eval compare --json` gives it."""
+
+    variant: str
+    overall: Change
+    checks: dict[str, Change]
+    sentence: str
+
+
+class Comparison(BaseModel):
+    id: str
+    suite: str
+    created_at: str
+    baseline: str = Field(description="The variant that each of the others is compared with")
+    variants: list[Variant]
+
+
+class RunOrder(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    suite: str | None = Field(None, description="Needed once there is more than one")
+    version: int | None = Field(None, ge=0, le=LARGEST_ID, description="By default the latest")
+    tier: Tier = "regression"
+    max_cost: Decimal | None = Field(None, description="Dollars, after which the run stops")
+
+
+class Started(BaseModel):
+    job_id: int
+    url: str = Field(description="The job's page, for a person")
+
+
+class Kept(BaseModel):
+    id: str
+    url: str = Field(description="The run's page, for a person")
+
+
 class Report(Modes):
+    run: Run | None = Field(description="The latest that has finished")
+    comparison: Comparison | None = Field(description="Of the latest run with several variants")
     lowest_confidence: list[Answer]
 
 
@@ -168,7 +230,7 @@ class Jobs(Page):
     jobs: list[Job]
 
 
-def body_of(schema: Json, example: Json, *, required: bool = True) -> Json:
+def _body(schema: Json, example: Json, *, required: bool = True) -> Json:
     """Describes a body that the same readers check as they do a file."""
     content = {"application/json": {"schema": schema, "example": example}}
     return {"requestBody": {"required": required, "content": content}}
@@ -188,7 +250,7 @@ _TRACE = {
         "metadata": {"type": "object"},
     },
 }
-TRACES = body_of(
+TRACES = _body(
     {"oneOf": [_TRACE, {"type": "array", "items": _TRACE}]},
     {
         "id": "d-17",
@@ -196,5 +258,18 @@ TRACES = body_of(
         "output": "39 EUR a month [doc:prices].",
         "context": [{"ref": "prices", "text": "Starter 39 EUR. Pro 45 EUR."}],
         "metadata": {"plan": "pro"},
+    },
+)
+RUN_ORDER = _body(RunOrder.model_json_schema(), {"tier": "smoke"}, required=False)
+RUN = _body(
+    {
+        "type": "object",
+        "required": ["pins", "cases"],
+        "properties": {"id": {"type": "string"}, "pins": {"type": "object"}, "cases": _OBJECTS},
+    },
+    {
+        "id": "build-481",
+        "pins": {"suite": "support-drafts@v14"},
+        "cases": [{"id": "case-7", "results": {"citations_resolve": "PASS"}}],
     },
 )
