@@ -3,12 +3,12 @@
 from typing import Any
 
 from django.db.models import Count, Q
-from evals.engine.comparing import compare
-from evals.results import latest_report, runs_of, whole_record
-from evals.sets import set_named
 
 from calibration.piles import sealed_anywhere
 from core.models import Member
+from evals.engine.comparing import compare
+from evals.results import latest_report, runs_of, whole_record
+from evals.sets import set_named
 from production.standing import Standing, lowest_confidence
 from taxonomy.counts import tally
 

@@ -6,17 +6,17 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from django.urls import register_converter
 from django.urls.converters import PathConverter
-from ninja import NinjaAPI, Query
+from ninja import NinjaAPI, Query, Status
 from ninja.errors import HttpError, ValidationError
 from ninja.openapi.docs import Swagger
 
 from annotate.notes import notes_of
 from calibration.results import measurements_of
 from core.jobs.control import jobs_of
+from core.models import Role
 from core.web import link_to_share
 from evals.engine.problems import shaped
 from evals.runs import receive_run, start_run
-from core.models import Role
 from firstfault import records
 from firstfault.api import shapes
 from firstfault.api.access import ApiRequest, Token
@@ -57,7 +57,7 @@ for _kind in (Exception, HttpError, ValidationError):
 
 
 def _route(method: str, path: str, shape: type, status: int = 200, body: Json | None = None) -> Any:
-    def add(view: Callable[..., Json]) -> Any:
+    def add(view: Callable[..., Any]) -> Any:
         return api.api_operation(
             [method],
             f"/projects/{{slug}}/{path}",
@@ -93,14 +93,14 @@ def get_trace(request: ApiRequest, slug: str, trace_id: str) -> Json:
 
 
 @_route("POST", "evals/run", shapes.Started, status=202, body=shapes.RUN_ORDER)
-def start_eval_run(request: ApiRequest, slug: str) -> Json:
+def start_eval_run(request: ApiRequest, slug: str) -> Status[Json]:
     """Start running a case set against its variants. `jobs` tells when it is done."""
     request.auth.require(Role.LEAD)
     order = shaped(shapes.RunOrder, json_of(request, if_empty={}), "The body")
     job = start_run(
         request.auth, order.suite, tier=order.tier, version=order.version, max_cost=order.max_cost
     )
-    return {"job_id": job.pk, "url": link_to_share(request, job.get_absolute_url())}
+    return Status(202, {"job_id": job.pk, "url": link_to_share(request, job.get_absolute_url())})
 
 
 @_route("POST", "evals/runs", shapes.Kept, body=shapes.RUN)

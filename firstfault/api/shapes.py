@@ -1,11 +1,11 @@
 """What the API takes and gives, for its OpenAPI document. Each answer is held against its shape."""
 
 from decimal import Decimal
-from evals.engine.suite import Tier
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from evals.engine.suite import Tier
 from firstfault.records import LARGEST_ID, Json
 from traces.importers.limits import MAX_ID
 

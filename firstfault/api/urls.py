@@ -46,5 +46,5 @@ for _route in _routes:
 urlpatterns = [
     path("v1/traces", _for_programs(receive_spans), name="otlp"),
     path("api/v1/", (_routes, _app, _namespace)),
-    re_path("^api/", _for_programs(no_such_route)),
+    re_path("^api/", _for_programs(no_such_route), name="no-such-route"),
 ]

@@ -1,25 +1,161 @@
-"""Every route of a project, asked for by people who should not get it."""
+"""Every URL, API route and MCP tool, as each role, as another project's member and as a stranger.
+
+A new route of a project is held to be a lead's, and any other to be the installation owner's. If
+that is not so, or if it reads its form before it looks at the role, a table here must say so.
+"""
 
 import re
 
 import pytest
-from django.db import connection
+from django.db import connection, transaction
+from django.test import Client
 from django.test.utils import CaptureQueriesContext
+from django.urls import URLResolver, get_resolver
 
 from core.accounts import local_owner
 from core.models import Role
+from firstfault.api.routes import api
 from firstfault.demo import load_demo
-from firstfault.urls import project_patterns
-from tests.team import join, signed_in
+from tests.programs import Agent, Program
+from tests.team import add_traces, draft, join, signed_in
 
-# Every route with something in each blank. Nobody here should get as far as looking it up.
-ROUTES = [re.sub(r"<[^>]+>", "1", str(route.pattern)) for route in project_patterns]
+PUBLIC = {"health", "sign-in", "sign-in-link", "invitation"}
+PUBLIC |= {"api-root", "openapi-json", "openapi-view", "no-such-route"}
+SIGNED_IN = {"start", "account", "sign-out", "GET projects"}
+REVIEWERS = {"home", "read", "traces", "GET team", "get_trace", "list_notes"}
+OWNERS = {"tokens"}
+
+# Enough for any form to be accepted, so that nothing but the role can be the reason for a refusal.
+FORM = {"name": "Mine", "role": "lead"}
+TOOLS = {
+    "get_report": {},
+    "list_modes": {},
+    "list_judges": {},
+    "get_measurement": {"judge": "j"},
+    "list_disagreements": {"judge": "j"},
+    "suggest_note": {"trace_id": "d-1", "note": "Wrong", "model": "m"},
+    "search_traces": {},
+    "get_trace": {"trace_id": "d-1"},
+}
+REVIEWERS_TOOLS = {"search_traces", "get_trace"}
 LINK = re.compile(r'(?:href|action)="/p/demo/([^"#?]*)')
+
+
+def routes(patterns=None, start="/"):
+    """Each name with its address, in which something stands in every blank."""
+    for each in patterns or get_resolver().url_patterns:
+        path = re.sub(r"<(slug:project|slug)>", "drafts", start + str(each.pattern).lstrip("^"))
+        if isinstance(each, URLResolver):
+            yield from routes(each.url_patterns, path)
+        else:
+            yield each.name, re.sub(r"<[^>]+>", "1", path)
+
+
+FOR_TOKENS = {name: path for name, path in routes() if "v1/" in path and name not in PUBLIC}
+PAGES = {name: path for name, path in routes() if name not in FOR_TOKENS}
+
+
+def answers(client, path):
+    """The status for each method that the route takes. Nothing that it does is kept."""
+    statuses = {}
+    for method, send in {"GET": client.get, "POST": client.post}.items():
+        with transaction.atomic():
+            response = send(path, FORM if method == "POST" else None)
+            transaction.set_rollback(True)
+        is_sent_away = response.get("Location", "").startswith("/sign-in?next=")
+        statuses[method] = 401 if is_sent_away else response.status_code
+    return {method: status for method, status in statuses.items() if status != 405}
+
+
+def listed(table, method, name):
+    return name in table or f"{method} {name}" in table
+
+
+def may(member, method, name, path):
+    if listed(PUBLIC, method, name) or listed(SIGNED_IN | REVIEWERS, method, name):
+        return True
+    if "/drafts/" not in path and name not in FOR_TOKENS:
+        return member.user.is_superuser
+    return member.holds(Role.OWNER if listed(OWNERS, method, name) else Role.LEAD)
+
+
+def misfits(member, client, paths):
+    return ", ".join(
+        f"{method} {name}: {status}"
+        for name, path in paths.items()
+        for method, status in answers(client(), path).items()
+        if status >= 500 or (status in (401, 403)) == may(member, method, name, path)
+    )
 
 
 @pytest.fixture
 def demo(db):
     return load_demo(local_owner())
+
+
+def test_every_route_has_a_name_of_its_own_and_the_tables_name_no_other():
+    names = [name for name, _ in routes()]
+    documented = [op for ops in api.get_openapi_schema()["paths"].values() for op in ops.values()]
+
+    assert len(set(names) - {None}) == len(names)
+    assert {each.split()[-1] for each in PUBLIC | SIGNED_IN | REVIEWERS | OWNERS} <= set(names)
+    assert {operation["operationId"] for operation in documented} == FOR_TOKENS.keys() - {"otlp"}
+
+
+def test_a_stranger_gets_only_what_is_public(owner):
+    asked = {name: set(answers(Client(), path).values()) for name, path in routes()}
+
+    assert {name for name, statuses in asked.items() if statuses != {401}} == PUBLIC
+
+
+def test_another_projects_owner_and_their_token_find_nothing(owner, outsider):
+    browser, program = signed_in(outsider), Program(outsider, Role.OWNER).client
+    for name, path in routes():
+        if "/drafts/" in path:
+            client = program if name in FOR_TOKENS else browser
+            assert set(answers(client, path).values()) == {404}, name
+
+
+@pytest.mark.parametrize("role", [*Role, "the installation's owner"])
+def test_each_role_is_refused_all_that_is_above_it_and_nothing_else(owner, role):
+    member = join(owner, role, "Member") if role in Role.values else owner
+    program = Program(owner, member.role).client
+
+    wrong = misfits(member, lambda: signed_in(member), PAGES)
+    assert not wrong, wrong
+    wrong = misfits(member, lambda: program, FOR_TOKENS)
+    assert not wrong, wrong
+
+
+def test_a_token_opens_no_page_and_a_session_no_route(owner):
+    program, browser = Program(owner, Role.OWNER).client, signed_in(owner)
+
+    assert {answers(program, PAGES[name])["GET"] for name in ("home", "tokens")} == {401}
+    assert {status for p in FOR_TOKENS.values() for status in answers(browser, p).values()} == {401}
+
+
+@pytest.mark.parametrize("role", Role)
+def test_an_agent_has_the_role_of_whom_it_acts_for(owner, role):
+    add_traces(owner, [draft(1)])
+    agent = Agent(join(owner, role, "Member"))
+    assert agent.tools().keys() == TOOLS.keys()
+
+    results = zip(TOOLS, agent.results(*TOOLS.items()), strict=True)
+
+    allowed = {tool for tool, result in results if "needs the lead role" not in str(result.content)}
+    assert allowed == (REVIEWERS_TOOLS if role == Role.REVIEWER else TOOLS.keys())
+
+
+def test_an_agent_in_another_project_finds_nothing(demo, outsider):
+    def told(member):
+        calls = (TOOLS | {"get_trace": {"trace_id": first}}).items()
+        return str(Agent(member).results(*calls))
+
+    first = Agent(demo).call("search_traces")["traces"][0]["id"]
+    theirs = [first, "FM-1", Agent(demo).call("list_judges")["judges"][0]["judge"]]
+    own, foreign = told(demo), told(outsider)
+
+    assert all(f'"{each}"' in own and f'"{each}"' not in foreign for each in theirs)
 
 
 def reachable(member):
@@ -33,16 +169,6 @@ def reachable(member):
                 found[shape] = path
                 waiting.append(path)
     return list(found.values())
-
-
-def test_strangers_are_sent_to_sign_in_and_other_projects_members_find_nothing(
-    owner, outsider, client
-):
-    foreign = signed_in(outsider)
-    for route in ROUTES:
-        for method in ("get", "post"):
-            assert getattr(client, method)(f"/p/drafts/{route}").url.startswith("/sign-in?")
-            assert getattr(foreign, method)(f"/p/drafts/{route}").status_code == 404
 
 
 def test_a_leads_pages_are_closed_to_reviewers_and_to_other_projects(demo, outsider):
@@ -64,10 +190,3 @@ def test_a_leads_pages_are_closed_to_reviewers_and_to_other_projects(demo, outsi
             assert reviewer.post(f"/p/demo/{path}").status_code < 500, path
     writes = [q["sql"] for q in queries if q["sql"].startswith(("INSERT", "UPDATE", "DELETE"))]
     assert writes == []
-
-
-@pytest.mark.parametrize(
-    "path", ["/settings", "/settings/anthropic", "/projects", "/projects/demo"]
-)
-def test_the_installation_is_its_owners_alone(outsider, path):
-    assert signed_in(outsider).post(path, {"name": "Mine"}).status_code == 403

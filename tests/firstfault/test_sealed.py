@@ -25,7 +25,7 @@ LATE = "d-500"
 
 @pytest.fixture
 def sealed_run(lead, question):
-    """Every verdict is wrong and every critique names its trace. `LATE` is sealed after all that."""
+    """Every verdict is wrong and every critique names its trace. `LATE` is sealed last."""
     rows = [
         {"trace_id": f"d-{n}", "verdict": "pass" if n < 45 else "fail", "critique": f"Of d-{n}."}
         for n in range(120)
