@@ -130,6 +130,7 @@ def serving() -> Iterator[Server]:
         try:
             assert process.stdout
             link = process.stdout.readline().strip()
+            assert link, "the server did not start"
             yield Server(f"http://{urlsplit(link).netloc}", link, process.pid)
         finally:
             process.kill()

@@ -2,7 +2,7 @@
 
 from itertools import count
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.text import slugify
@@ -81,7 +81,8 @@ def members_ever_of(member: Member) -> QuerySet[Member]:
 
 def lock(project: Project) -> None:
     """Queue behind the project's other multi-row changes until this transaction ends."""
-    Project.objects.select_for_update(no_key=True).get(pk=project.pk)
+    if connection.features.has_select_for_update:  # on SQLite, every transaction does
+        Project.objects.select_for_update(no_key=True).get(pk=project.pk)
 
 
 @transaction.atomic

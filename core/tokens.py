@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from core.accounts import hashed
 from core.lookup import one
-from core.models import AuditEntry, Member, Role, Token
+from core.models import AuditEntry, Member, Role, Token, User
 from core.projects import clean_name
 
 PREFIX = "fft_"  # so that a secret scanner can find one
@@ -35,7 +35,8 @@ def create_token(owner: Member, name: str, role: Role) -> tuple[Token, str]:
 
 def tokens_of(owner: Member) -> QuerySet[Token]:
     owner.require(Role.OWNER)
-    return _working().filter(made_by__project=owner.project).order_by("pk")
+    tokens = _working().filter(made_by__project=owner.project)
+    return tokens.select_related("made_by__author").order_by("pk")
 
 
 @transaction.atomic
@@ -56,12 +57,11 @@ def use_token(secret: str) -> Token | None:
 
 def acting_with(token: Token) -> Member:
     """Its maker, with the token's role and no say over the installation. Never to be saved."""
-    member, user = copy(token.made_by), copy(token.made_by.user)
-    user.is_superuser = False
-    member.user, member.role = user, token.present_role
+    member = copy(token.made_by)
+    member.user, member.role = User(pk=member.user_id), token.present_role
     return member
 
 
 def _working() -> QuerySet[Token]:
     tokens = Token.objects.filter(made_by__removed_at=None, made_by__user__is_active=True)
-    return tokens.select_related("made_by__project", "made_by__user", "made_by__author")
+    return tokens.select_related("made_by__project")

@@ -5,6 +5,7 @@ that is not so, or if it reads its form before it looks at the role, a table her
 """
 
 import re
+from copy import deepcopy
 
 import pytest
 from django.db import connection, transaction
@@ -12,6 +13,7 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from django.urls import URLResolver, get_resolver
 
+from annotate.rounds import start_round
 from core.accounts import local_owner
 from core.models import Role
 from firstfault.api.routes import api
@@ -19,14 +21,18 @@ from firstfault.demo import load_demo
 from tests.programs import Agent, Program
 from tests.team import add_traces, draft, join, signed_in
 
-PUBLIC = {"health", "sign-in", "sign-in-link", "invitation"}
+PUBLIC = {"health", "sign-in", "sign-in-link", "invitation", "password-link"}
 PUBLIC |= {"api-root", "openapi-json", "openapi-view", "no-such-route"}
 SIGNED_IN = {"start", "account", "sign-out", "GET projects"}
-REVIEWERS = {"home", "read", "traces", "GET team", "get_trace", "list_notes"}
-OWNERS = {"tokens"}
+REVIEWERS = {"home", "traces", "trace", "crashes", "read", "read-raw", "notes", "note", "round"}
+REVIEWERS |= {"GET team", "get_trace", "list_notes"}
+OWNERS = {"team", "member", "change-role", "remove-member", "withdraw", "tokens", "revoke-token"}
+OWNERS |= {"new-source", "fetch-source", "reschedule-source", "write-back", "remove-source"}
+OWNERS |= {"erase-trace", "erase-project", "webhook"}
 
 # Enough for any form to be accepted, so that nothing but the role can be the reason for a refusal.
-FORM = {"name": "Mine", "role": "lead"}
+FORM = {"name": "Mine", "role": "lead", "url": "none", "reader": 0, "to": 0, "note": 0, "up_to": 0}
+FORM |= {"price-model": "openai:m", "price-input": 1, "price-output": 1}
 TOOLS = {
     "get_report": {},
     "list_modes": {},
@@ -42,28 +48,31 @@ LINK = re.compile(r'(?:href|action)="/p/demo/([^"#?]*)')
 
 
 def routes(patterns=None, start="/"):
-    """Each name with its address, in which something stands in every blank."""
+    """Each name with its address."""
     for each in patterns or get_resolver().url_patterns:
         path = re.sub(r"<(slug:project|slug)>", "drafts", start + str(each.pattern).lstrip("^"))
         if isinstance(each, URLResolver):
             yield from routes(each.url_patterns, path)
         else:
-            yield each.name, re.sub(r"<[^>]+>", "1", path)
+            yield each.name, path
 
 
 FOR_TOKENS = {name: path for name, path in routes() if "v1/" in path and name not in PUBLIC}
 PAGES = {name: path for name, path in routes() if name not in FOR_TOKENS}
 
 
-def answers(client, path):
+def answers(client, route, **blanks):
     """The status for each method that the route takes. Nothing that it does is kept."""
-    statuses = {}
+    path = re.sub(r"<\w+:(\w+)>", lambda blank: str(blanks.get(blank[1], 1)), route)
+    statuses, cookies = {}, client.cookies
     for method, send in {"GET": client.get, "POST": client.post}.items():
+        client.cookies = deepcopy(cookies)
         with transaction.atomic():
             response = send(path, FORM if method == "POST" else None)
             transaction.set_rollback(True)
         is_sent_away = response.get("Location", "").startswith("/sign-in?next=")
         statuses[method] = 401 if is_sent_away else response.status_code
+    client.cookies = cookies
     return {method: status for method, status in statuses.items() if status != 405}
 
 
@@ -75,17 +84,8 @@ def may(member, method, name, path):
     if listed(PUBLIC, method, name) or listed(SIGNED_IN | REVIEWERS, method, name):
         return True
     if "/drafts/" not in path and name not in FOR_TOKENS:
-        return member.user.is_superuser
+        return False
     return member.holds(Role.OWNER if listed(OWNERS, method, name) else Role.LEAD)
-
-
-def misfits(member, client, paths):
-    return ", ".join(
-        f"{method} {name}: {status}"
-        for name, path in paths.items()
-        for method, status in answers(client(), path).items()
-        if status >= 500 or (status in (401, 403)) == may(member, method, name, path)
-    )
 
 
 @pytest.fixture
@@ -116,15 +116,30 @@ def test_another_projects_owner_and_their_token_find_nothing(owner, outsider):
             assert set(answers(client, path).values()) == {404}, name
 
 
-@pytest.mark.parametrize("role", [*Role, "the installation's owner"])
-def test_each_role_is_refused_all_that_is_above_it_and_nothing_else(owner, role):
-    member = join(owner, role, "Member") if role in Role.values else owner
-    program = Program(owner, member.role).client
+@pytest.mark.parametrize("role", Role)
+def test_each_role_is_refused_all_that_is_above_it_and_nothing_else(owner, reviewer, role):
+    member = join(owner, role, "Member")
+    (trace,) = add_traces(owner, [draft(1)])
+    start_round(owner, [member.pk], size=1)
+    blanks = {"trace_id": trace.pk, "member_id": reviewer.pk, "provider": "openai"}
+    browser, program = signed_in(member), Program(owner, role).client
 
-    wrong = misfits(member, lambda: signed_in(member), PAGES)
-    assert not wrong, wrong
-    wrong = misfits(member, lambda: program, FOR_TOKENS)
-    assert not wrong, wrong
+    wrong = [
+        f"{method} {name}: {status}"
+        for name, path in routes()
+        for method, status in answers(
+            program if name in FOR_TOKENS else browser, path, **blanks
+        ).items()
+        if status >= 500 or (status in (401, 403)) == may(member, method, name, path)
+    ]
+    assert not wrong, ", ".join(wrong)
+
+
+def test_the_installations_owner_is_refused_nothing_outside_the_projects(owner):
+    browser = signed_in(owner)
+    for name, path in PAGES.items():
+        if "/drafts/" not in path:
+            assert set(answers(browser, path).values()) <= {200, 302, 400, 404}, name
 
 
 def test_a_token_opens_no_page_and_a_session_no_route(owner):
