@@ -1,5 +1,6 @@
 """Everything a team has made, as records that import again."""
 
+from array import array
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -38,14 +39,17 @@ def export(lead: Member, what: str, format: str = "jsonl") -> Iterator[bytes]:
 
 
 def _traces(lead: Member) -> Records:
+    """Keys first. PostgreSQL would copy out a long query's whole result before its first row."""
+    keys = array("q", traces_of(lead).values_list("pk", flat=True).iterator())
     replaced = with_content(revisions_of(lead).filter(state=Trace.State.REPLACED)).order_by("pk")
     revised_ids = set(replaced.values_list("external_id", flat=True))
-    for trace in with_content(traces_of(lead)).iterator(200):
-        record = trace.record.as_json()
-        if trace.external_id in revised_ids:
-            earlier = replaced.filter(external_id=trace.external_id)
-            record["earlier_revisions"] = [each.record.as_json() for each in earlier]
-        yield record
+    for batch in batches(keys, 200):
+        for trace in with_content(Trace.objects.filter(pk__in=batch)).order_by("pk").iterator(20):
+            record = trace.record.as_json()
+            if trace.external_id in revised_ids:
+                earlier = replaced.filter(external_id=trace.external_id).exclude(pk=trace.pk)
+                record["earlier_revisions"] = [each.record.as_json() for each in earlier]
+            yield record
 
 
 def _notes(lead: Member) -> Records:

@@ -90,10 +90,13 @@ def _rows(groups: list[Alike], inputs: list[Input], on_progress: OnProgress) -> 
     size = sum(each.size for each in inputs) if all(each.size for each in inputs) else 0
     for each in inputs:
         each.position = 0
-    return reporting(
-        (row for alike in groups for row in alike.rows()),
-        lambda count: on_progress(count, sum(each.position for each in inputs), size),
-    )
+
+    def on_count(count: int) -> None:
+        done = sum(each.position for each in inputs)
+        # A workbook, or a file of spans, is read to its end before its first row comes.
+        on_progress(count, *((done, size) if done < size else (0, 0)))
+
+    return reporting((row for alike in groups for row in alike.rows()), on_count)
 
 
 def reporting(rows: Iterable[Row], on_count: Callable[[int], None]) -> Iterator[Row]:

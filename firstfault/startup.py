@@ -24,6 +24,7 @@ def load_django() -> None:
         os.environ["DJANGO_SETTINGS_MODULE"] = "firstfault.settings"
         django.setup()
         gc.freeze()  # what is loaded by now stays, and need not be walked during each import
+        gc.set_threshold(20_000)  # nor need each batch of rows, which is freed without it
 
 
 def _migrate() -> None:

@@ -97,7 +97,7 @@ def _holds(text: str) -> Q:
 
 
 def _spelled(value: object) -> str:
-    if isinstance(value, float) and value.is_integer():
+    if type(value) is float and value.is_integer():
         value = int(value)
     text = value if isinstance(value, str) else str(value).lower()
     if len(text) > LONGEST_VALUE:
@@ -105,6 +105,7 @@ def _spelled(value: object) -> str:
     return _on_one_line(text)
 
 
+@lru_cache(maxsize=1024)
 def _path(field: str) -> str:
     return _on_one_line(field)[:LONGEST_PATH]
 

@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-import msgspec
 from django.db import connection, transaction
 from django.db.models import Model
 from django.utils import timezone
@@ -14,6 +13,7 @@ from core.errors import CouldNotFinish
 from traces.edits import edit_distance
 from traces.facets import facets_of
 from traces.importers.rows import TraceRow
+from traces.importers.values import compact_json
 from traces.metadata import lookup
 from traces.models import Import, Trace, TraceBody
 from traces.record import TraceRecord
@@ -25,7 +25,6 @@ Columns = dict[str, Sequence[Any]]
 
 # Ids, times and counts, which differ between two crashes of one kind. A status such as 503 stays.
 _PARTICULARS = re.compile(r"(?<![\w.-])(?![45]\d\d(?![\w-]|\.\d))[\w-]*\d(?:[\w-]|\.\d)*")
-_encode = msgspec.json.Encoder().encode
 
 
 class Abandoned(CouldNotFinish):
@@ -67,7 +66,7 @@ def _write(origin: Import, columns: Columns, bodies: Columns) -> list[int]:
 
 def _bodies(batch: Batch) -> Columns:
     return {
-        "content": [_encode(row.record.as_json()).decode() for row, _ in batch],
+        "content": [compact_json(row.record.as_json()) for row, _ in batch],
         "raw": [row.raw for row, _ in batch],
     }
 
@@ -90,7 +89,7 @@ def _columns(origin: Import, batch: Batch) -> Columns:
         "crashed_with": [_kind_of(r.error) if r.error else "" for r in records],
         "facets": [facets_of(r.metadata) for r in records],
         "preview": [_shortened(r.question or r.answer or r.error or "") for r in records],
-        "metadata": [_encode(r.metadata).decode() for r in records],
+        "metadata": [compact_json(r.metadata) for r in records],
     }
 
 

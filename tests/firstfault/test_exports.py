@@ -15,6 +15,7 @@ from core.accounts import local_owner
 from core.errors import Conflict
 from core.models import Project
 from core.projects import membership
+from firstfault.exports import export
 from taxonomy.modes import create_mode, discard_mode
 from tests.firstfault.test_uploads import Visit
 from tests.team import add_traces, draft, jsonl, signed_in
@@ -242,3 +243,14 @@ def test_a_download_starts_before_its_last_trace_is_read(owner, monkeypatch, for
     list(pieces)
 
     assert at_first < len(read) == 1000
+
+
+def test_an_import_during_an_export_puts_no_trace_in_it_twice(owner):
+    add_traces(owner, (draft(n, input="Long " * 100) for n in range(300)))
+    pieces = export(owner, "traces")
+    first = next(pieces)
+
+    add_traces(owner, [draft(0, output="New"), draft(299, output="New")])
+
+    lines = b"".join([first, *pieces]).splitlines()
+    assert [json.loads(line)["id"] for line in lines] == [f"d-{n}" for n in range(300)]

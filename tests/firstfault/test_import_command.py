@@ -1,5 +1,6 @@
 import gzip
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -131,10 +132,12 @@ def test_a_mapping_is_remembered_per_project_until_it_is_dropped(cli):
 def test_progress_goes_to_standard_error(cli, monkeypatch):
     monkeypatch.setattr("firstfault.cli.transfer.SECONDS_PER_REPORT", 0)
 
-    result = cli("import", write("t.jsonl", jsonl(map(draft, range(1001)))))
+    result = cli("import", write("t.jsonl", jsonl(map(draft, range(2001)))))
+    cli("export", "traces", "-o", "t.xlsx")
 
-    assert "1,000 rows, 100% read" in result.stderr
-    assert result.stdout == "1,001 traces added.\n"
+    assert re.search(r"^1,000 rows, [56]\d% read$", result.stderr, re.MULTILINE)
+    assert result.stdout == "2,001 traces added.\n"
+    assert "\n1,000 rows\n" in cli("import", "t.xlsx").stderr  # a workbook is read whole first
 
 
 @pytest.mark.parametrize(

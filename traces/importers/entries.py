@@ -67,7 +67,7 @@ def _is_json(name: str, head: str) -> bool:
     if name.lower().removesuffix(".gz").endswith((".json", ".jsonl", ".ndjson")):
         return True
     start = "".join(head[:1000].split())
-    return start.startswith(("{", "[{", "[]", "[["))
+    return start.startswith(("{", "[{", "[]", "[[", "```json"))
 
 
 def peek(name: str, entries: Entries) -> tuple[Entry | None, Entries]:

@@ -30,7 +30,7 @@ from traces.importers.rows import (
     Unreadable,
 )
 from traces.importers.tools import TOOLS, Tool
-from traces.importers.values import cleaned, json_text
+from traces.importers.values import cleaned, compact_json
 
 _BY_NAME = {tool.name: tool for tool in TOOLS}
 FORMATS = (*KINDS, *_BY_NAME)
@@ -133,7 +133,7 @@ def _converted(tool: Tool, entries: Entries) -> Entries:
             continue
         place, fields, original = item
         try:  # a tool unpacks JSON from inside texts, which nothing has cleaned yet
-            yield Entry(place, cleaned(fields), json_text(cleaned(original)))
+            yield Entry(place, cleaned(fields), compact_json(original))
         except Unreadable as problem:
             yield BadRow(place, str(problem))
     yield from unread

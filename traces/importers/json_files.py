@@ -13,12 +13,15 @@ from traces.importers.values import LENIENT_JSON, TOO_DEEP, parse_json
 _PIECE = 1 << 18
 _BLANK = " \t\r\n\ufeff\x1a\x1e"  # joined files have a byte-order mark before each part
 _NOT_BLANK = re.compile(f"[^{_BLANK}]")
+_FENCE = re.compile(r"```[a-zA-Z]*")  # around what was pasted from a chat
+_FIRST_VALUE = re.compile(r"(?:\A|[\r\n])[ \t\ufeff\x1e]*+([{\[])")
 # A list, or an object whose first line ends where a pretty-printer breaks it.
 _DOCUMENT = re.compile(r"\[|[^\r\n]*[{\[,][ \t]*[\r\n]")
 
 
 def is_json_lines(head: str) -> bool:
-    head = head.lstrip(_BLANK)
+    start = _FIRST_VALUE.search(head)  # past any fence or comment
+    head = head[start.start(1) :] if start else ""
     if not _DOCUMENT.match(head):
         return True
     # A first line that was cut off is still one bad line among good ones.
@@ -27,7 +30,7 @@ def is_json_lines(head: str) -> bool:
 
 def read_json_lines(text: Text) -> Entries:
     for number, line in enumerate(text.lines(), 1):
-        if line := line.strip(_BLANK):
+        if (line := line.strip(_BLANK)) and not _FENCE.fullmatch(line):
             yield json_entry(Place(text.name, number), line)
 
 
@@ -60,6 +63,8 @@ def read_json(text: Text) -> Entries:
     """Each top-level object, and each item of a top-level list, without holding the whole list."""
     scanner = _Scanner(text)
     while scanner.peek():
+        if scanner.skip_fence():
+            continue
         if not scanner.skip("["):
             yield scanner.entry()
             continue
@@ -89,6 +94,11 @@ class _Scanner:
         if there := self.peek() == character:
             self._at += 1
         return there
+
+    def skip_fence(self) -> bool:
+        if fence := _FENCE.match(self._buffer, self._at):
+            self._at = fence.end()
+        return bool(fence)
 
     def entry(self) -> Entry | BadRow:
         place, end = self._place(), self._end_of_value()

@@ -79,6 +79,8 @@ def _take_response(record: Fields, in_text_too: bool) -> list[Any]:
         elif not turns:
             continue
         del record[key]
+        if "model" in body and body["model"] == record.get("model"):
+            del body["model"]
         record["response_details"] = body or None
         return turns
     return []

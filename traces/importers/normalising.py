@@ -15,7 +15,7 @@ from traces.importers.passages import citations_from, holds_passages, listed, pa
 from traces.importers.paths import Route, find, folded, without
 from traces.importers.rows import BadRow, Entry, Place, ReadOptions, TraceRow, Unreadable
 from traces.importers.shapes import Reshape, error_text, shape_of
-from traces.importers.values import as_name, as_text, cleaned, json_text, quoted, unpacked
+from traces.importers.values import as_name, as_text, cleaned, compact_json, quoted, unpacked
 from traces.importers.withholding import gives_answer_away, withhold
 from traces.record import TraceRecord
 
@@ -76,7 +76,7 @@ class Normaliser:
             )
         earlier = values.get("earlier_revisions")
         revisions = _revisions(earlier, entry.place, record.id) if earlier else ()
-        return TraceRow(entry.place, record, entry.raw or json_text(entry.fields), revisions)
+        return TraceRow(entry.place, record, entry.raw or compact_json(entry.fields), revisions)
 
     def check_mapping_was_used(self, source: str) -> None:
         """A path that no record has is a typing mistake, and would silently drop a field."""

@@ -9,7 +9,7 @@ from typing import Any
 from urllib.parse import unquote
 
 import psycopg
-from psycopg import errors, sql
+from psycopg import errors, postgres, sql
 from psycopg.conninfo import conninfo_to_dict
 
 from core.errors import BadInput, CouldNotFinish
@@ -41,6 +41,7 @@ Connection = psycopg.Connection[tuple[str]]
 
 _DEFAULTS = PostgresOptions()
 _BATCH = 200
+_DATE_TYPES = {postgres.types[name].oid for name in ("date", "timestamp", "timestamptz")}
 _WRITE_CONFIDENCE = sql.SQL("""
     UPDATE {} AS kept SET confidence = new.confidence
     FROM unnest(%s::text[], %s::timestamptz[], %s::float8[]) AS new (id, created_at, confidence)
@@ -154,6 +155,8 @@ def _connect(url: str, options: PostgresOptions) -> Connection:
             client_encoding="UTF8",
             fallback_application_name="firstfault",
         )
+    except UnicodeError:  # the driver looks the host up itself, and lets this through
+        raise BadInput(f"The host in {_shown(url, options)} is not a valid name.") from None
     except psycopg.Error as error:
         raise CouldNotFinish(
             f"Could not connect to {_shown(url, options)}: {_reason(error, url)}. "
@@ -217,14 +220,9 @@ def _read(
     # As JSON text, a row takes the same way as a line of a file, whatever its columns' types.
     select = sql.SQL("SELECT row_to_json(found.*)::text FROM {} AS found").format(rows)
     created = _date_column(connection, name, rows, mapping)
-    if options.since:
-        if not created:
-            raise BadInput(
-                f"To fetch only what is new, {name} needs a column created_at, "
-                "or a mapping that names another column for it."
-            )
+    if created and options.since:
         since = options.since if options.since.tzinfo else options.since.replace(tzinfo=UTC)
-        select += sql.SQL(" WHERE {} >= {}").format(created, since)
+        select += sql.SQL(" WHERE {0} >= {1} OR {0} IS NULL").format(created, since)
     if created and not options.query:
         select += sql.SQL(" ORDER BY {}").format(created)
     with connection.cursor("traces") as cursor:
@@ -239,15 +237,18 @@ def _read(
 def _date_column(
     connection: Connection, name: str, rows: sql.Composable, mapping: Mapping[str, str]
 ) -> sql.Identifier | None:
+    """None unless the database knows it for a date, and so can compare it with one."""
     # A server-side cursor takes one SELECT and nothing else, so a query cannot end the transaction.
     with connection.cursor("columns") as cursor:
         cursor.execute(sql.SQL("SELECT * FROM {} AS found LIMIT 0").format(rows))
-        columns = [column.name for column in cursor.description or ()]
+        described = cursor.description or []
+    columns = [column.name for column in described]
     if twice := [column for column in columns if columns.count(column) > 1]:
         raise BadInput(f'Two columns of {name} are called "{twice[0]}". Rename one with AS.')
     names = [mapping["created_at"]] if "created_at" in mapping else TRACE_NAMES["created_at"]
-    column = keys_for(columns, {"created_at": names}).get("created_at")
-    return sql.Identifier("found", column) if column else None
+    found = keys_for(columns, {"created_at": names}).get("created_at")
+    is_date = any(column.name == found and column.type_code in _DATE_TYPES for column in described)
+    return sql.Identifier("found", found) if found and is_date else None
 
 
 def _explained(

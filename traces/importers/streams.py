@@ -4,7 +4,6 @@ import gzip
 import io
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any, Protocol
 
 from core.errors import BadInput
@@ -79,48 +78,56 @@ class Text:
 
     def __init__(self, name: str, stream: io.BufferedReader, encoding: str) -> None:
         try:
-            self._file = io.TextIOWrapper(stream, encoding, newline="")
+            self._file = io.TextIOWrapper(stream, encoding, newline="\n")
         except LookupError:
             raise BadInput(
                 f'"{encoding}" is not a known encoding. Usual ones are utf-8, cp1252 and utf-16.'
             ) from None
         self.name = name
         self._encoding = "UTF-8" if encoding.lower().startswith("utf-8") else encoding
-        self._ahead = io.StringIO(newline="")
-        self._newlines = 0
+        self._ahead = ""
 
     def put_back(self, text: str) -> None:
-        self._ahead = io.StringIO(text + self._ahead.read(), newline="")
+        self._ahead = text + self._ahead
 
     def read(self, size: int) -> str:
-        if ahead := self._ahead.read(size):
-            return ahead
-        with self._decoding():
-            piece = self._file.read(size)
-        self._newlines += piece.count("\n")
-        return piece
-
-    def lines(self) -> Iterator[str]:
-        """Whole lines with their endings, from where reading stands."""
-        with self._decoding():
-            self.put_back(self._ahead.read() + self._line())  # finishes a line that `read` cut
-            yield from iter(self._ahead.readline, "")
-            yield from iter(self._line, "")
-
-    def _line(self) -> str:
-        line = self._file.readline(limits.MAX_RECORD + 1)
-        self._newlines += 1
-        if len(line) > limits.MAX_RECORD:
-            raise limits.record_too_large(Place(self.name, self._newlines))
-        return line
-
-    @contextmanager
-    def _decoding(self) -> Iterator[None]:
+        if self._ahead:
+            piece, self._ahead = self._ahead[:size], self._ahead[size:]
+            return piece
         try:
-            yield
+            return self._file.read(size)
         except UnicodeError:
             raise BadInput(
                 f"{self.name} is not {self._encoding} text. Save it as UTF-8, or name its "
                 "encoding: --encoding cp1252 for Excel's plain CSV in western Europe and the "
                 "Americas, --encoding utf-16 for its Unicode Text."
             ) from None
+
+    def lines(self) -> Iterator[str]:
+        """Whole lines with their endings, from where reading stands."""
+        number, size = 1, 0
+        begun: list[str] = []  # a line that goes on in the next piece
+        while piece := self.read(_BUFFER):
+            while piece.endswith("\r") and len(piece) < 2 * _BUFFER and (more := self.read(1)):
+                piece += more  # so that no CRLF is cut in two
+            for part in _split_after_endings(piece):
+                if (size := size + len(part)) > limits.MAX_RECORD:
+                    raise limits.record_too_large(Place(self.name, number))
+                begun.append(part)
+                if part[-1] in "\r\n":
+                    yield "".join(begun)
+                    number, size, begun = number + 1, 0, []
+        if begun:
+            yield "".join(begun)
+
+
+def _split_after_endings(text: str) -> Iterator[str]:
+    """At LF, CRLF and CR. `splitlines` knows more endings, which a JSON text may hold."""
+    if "\r" in text:
+        yield from io.StringIO(text, newline="")
+        return
+    start = 0
+    while start < len(text):  # several times quicker
+        end = text.find("\n", start) + 1 or len(text)
+        yield text[start:end]
+        start = end

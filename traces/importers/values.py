@@ -26,6 +26,11 @@ LENIENT_JSON = json.JSONDecoder(strict=False)
 json_text = json.JSONEncoder(ensure_ascii=False).encode
 
 
+def compact_json(value: Any) -> str:
+    """Of a storable value. Many times quicker than `json_text`, which is for reading."""
+    return msgspec.json.encode(value).decode()
+
+
 def parse_json(text: str) -> tuple[Any, str | None]:
     """The storable value, and the text itself where that needed no cleaning."""
     try:
@@ -114,6 +119,8 @@ def as_text(value: Any) -> str:
 
 def as_name(value: Any) -> str:
     """An id or a name: without spaces around it, and 17 where a data frame wrote 17.0."""
+    if type(value) is str:
+        return value.strip()
     return as_text(int(value) if isinstance(value, float) and value.is_integer() else value).strip()
 
 

@@ -235,3 +235,17 @@ def test_importing_the_readers_loads_nothing_heavy():
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout
 
     assert not {b"django", b"pandas", b"openpyxl", b"psycopg"} & set(loaded.split())
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_json_pasted_from_a_chat_is_read_without_its_fence(indent):
+    records = "\n".join(json.dumps({"input": text}, indent=indent) for text in "ab")
+
+    assert [trace.input for trace in traces_in(f"```json\n{records}\n```\n")] == ["a", "b"]
+
+
+def test_a_comment_above_a_json_list_is_one_fault_and_not_one_for_each_line():
+    content = "// Monday\n" + json.dumps([{"input": "a"}], indent=2)
+
+    with pytest.raises(BadInput, match=r"line 1: it is not valid JSON .*// Monday"):
+        rows_in(content, "traces.json")

@@ -124,8 +124,21 @@ def test_a_query_is_read_through_a_mapping(read):
     [trace] = read(query=query, mapping={"input": "q", "created_at": "at"}, since=since)
 
     assert (trace.input, trace.metadata) == ("Größe?", {})
-    with pytest.raises(BadInput, match="needs a column created_at"):
-        read(query=query, mapping={"input": "q"}, since=since)
+
+
+@pytest.mark.parametrize(
+    "date",
+    ["1 AS other", "'2020-01-01' AS created_at", "1577836800 AS created", "NULL::date AS date"],
+)
+def test_a_row_that_the_database_cannot_date_is_fetched_every_time(read, date):
+    traces = read(query=f"SELECT 'Hello' AS input, {date}", since=datetime(2026, 1, 1, tzinfo=UTC))
+
+    assert [trace.input for trace in traces] == ["Hello"]
+
+
+def test_a_host_that_cannot_be_a_name_is_refused_without_its_password():
+    with pytest.raises(BadInput, match=r"reader@db\.\.invalid/app is not a valid name"):
+        list(read_postgres("postgresql://reader:secret@db..invalid/app"))
 
 
 @pytest.mark.parametrize(

@@ -26,7 +26,7 @@ _WRAPPERS = ("messages", "contents", "message", "input", "output", "args")
 
 def messages_in(payload: Any, role: str) -> list[Message]:
     """The messages in a request or response, if it holds any. `role` fills in a missing one."""
-    return messages_from(_turns_in(payload, role))
+    return messages_from(turns) if payload and (turns := _turns_in(payload, role)) else []
 
 
 def instructions_in(payload: Json) -> list[Message]:
@@ -68,7 +68,7 @@ def _unwrap(payload: Json, role: str) -> list[Json]:
         as_plain = [{"role": role, "content": choice["text"]}] if "text" in choice else []
         return _turns_in(first(choice, "message", "content"), role) or as_plain
     for name in _WRAPPERS:
-        if found := _turns_in(payload.get(name), role):
+        if name in payload and (found := _turns_in(payload[name], role)):
             return _instructions(payload) + found if role == "user" else found
     if role == "assistant" and "parts" in as_dict(payload.get("content")):  # Google's ADK
         return _turns_in(payload["content"], role)

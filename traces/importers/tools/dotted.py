@@ -1,5 +1,6 @@
 """Looks up attributes by their dotted names."""
 
+from functools import cache
 from typing import Any
 
 from traces.importers.tools.fields import dicts, is_empty, parsed
@@ -30,10 +31,10 @@ class Attributes:
     def get(self, *names: str) -> Any:
         for name in names:
             value: Any = self.tree
-            for part in name.split("."):
-                value = value.get(part) if isinstance(value, dict) else None
-                if value is None:
+            for part in _parts_of(name):
+                if not isinstance(value, dict) or part not in value:
                     break
+                value = value[part]
             else:
                 if not is_empty(value):
                     return value
@@ -41,12 +42,15 @@ class Attributes:
 
     def payload(self, *names: str, otherwise: Any) -> Any:
         """Like `get`, but a name that merely begins other names holds nothing."""
-        values = (self.get(name) for name in names)
-        return next((v for v in values if v is not None and type(v) is not _Branch), otherwise)
+        for name in names:
+            if _parts_of(name)[0] in self.tree and type(value := self.get(name)) not in _NOTHING:
+                return value
+        return otherwise
 
     def items(self, *names: str) -> list["Attributes"]:
         """The objects in a list, which flat attributes spell with an index in each name."""
-        value = parsed(self.get(*names))
+        if (value := parsed(self.get(*names))) is None:
+            return []
         if isinstance(value, dict):
             indexes = sorted(filter(str.isdigit, value), key=lambda index: (len(index), index))
             value = [value[index] for index in indexes]
@@ -55,3 +59,12 @@ class Attributes:
 
 class _Branch(dict[str, Any]):
     """A level made here, and so safe to add to: the record's own objects must stay as they are."""
+
+
+_NOTHING = (_Branch, type(None))
+
+
+@cache
+def _parts_of(name: str) -> list[str]:
+    """Only of the names that readers ask for, which are few."""
+    return name.split(".")

@@ -22,13 +22,15 @@ def without_empty(fields: Mapping[str, Any]) -> Json:
 def first(fields: Mapping[str, Any], *names: str) -> Any:
     """The first of these fields that holds anything."""
     for name in names:
-        if (value := fields.get(name)) not in _EMPTY:
+        if name in fields and (value := fields[name]) not in _EMPTY:
             return value
     return None
 
 
 def parsed(value: Any) -> Any:
     """The object or list that a string spells out. Any other value comes back as it is."""
+    if type(value) is not str:
+        return value
     try:
         return unpacked(value)
     except Unreadable:  # nested past the limit, so it stays text
@@ -61,10 +63,12 @@ def required_dicts(value: Any, name: str) -> list[Json]:
 
 def as_word(value: Any) -> str:
     """An id, a name or a keyword; empty if the value cannot be one."""
-    return as_name(value) if isinstance(value, str | int | float) else ""
+    return as_name(value) if isinstance(value, (str, int, float)) else ""
 
 
 def as_number(value: Any) -> float | None:
+    if value is None:
+        return None
     try:
         number = float(value)
     except (TypeError, ValueError, OverflowError):

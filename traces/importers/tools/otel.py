@@ -16,6 +16,7 @@ from traces.importers.tools.fields import (
     as_word,
     dicts,
     first,
+    is_empty,
     parsed,
     required_dicts,
     without_empty,
@@ -108,8 +109,8 @@ def _read_span(fields: Json) -> Span:
     )
     attributes = _attributes(fields.get("attributes")) | {
         name.removeprefix("attributes."): value
-        for name, value in without_empty(fields).items()
-        if name.startswith("attributes.")  # a table has a column for each
+        for name, value in fields.items()
+        if name.startswith("attributes.") and not is_empty(value)  # a table has a column for each
     }
     kind = as_word(fields.get("span_kind")).upper()  # where Phoenix keeps it
     if kind in ("LLM", "TOOL", "RETRIEVER", "RERANKER", "EVALUATOR", "EMBEDDING", "CHAIN", "AGENT"):
@@ -137,6 +138,8 @@ def _any_value(value: Any) -> Any:
     """OTLP wraps each value in an object that names its type."""
     if not isinstance(value, dict):
         return value
+    if text := value.get("stringValue"):  # as nearly all are
+        return text
     for kind, inner in without_empty(value).items():
         match kind.removesuffix("Value").removesuffix("_value"):
             case "array":

@@ -9,6 +9,7 @@ from traces.importers.tools.dialects import messages_in
 from traces.importers.tools.documents import documents_in
 from traces.importers.tools.fields import (
     as_dict,
+    as_number,
     as_word,
     dicts,
     first,
@@ -70,7 +71,7 @@ def _read_result(place: Place, result: Json, timestamp: str = "") -> Iterator[Co
         "test": test.get("description"),
         "input_tokens": tokens.get("prompt"),
         "output_tokens": tokens.get("completion"),
-        "cost": result.get("cost"),
+        "cost": (cost := as_number(result.get("cost"))) and round(cost, 10),
         "latency_ms": result.get("latencyMs"),
     }
     used = {"context", *_QUESTION_VARS, *_REFERENCE_VARS}
