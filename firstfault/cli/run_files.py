@@ -78,7 +78,7 @@ def _on_server(project: str | None, server: str) -> Callable[[Record], None]:
     if not project:
         raise BadInput("Say with -p which of the server's projects the run belongs to.")
     if not token:
-        raise BadInput("Set FIRSTFAULT_TOKEN to a token of that project. See `firstfault token`.")
+        raise BadInput("Set FIRSTFAULT_TOKEN to a token of that project with the role lead.")
     url = f"{server.rstrip('/')}/api/v1/projects/{quote(project, safe='')}/evals/runs"
     who = allowed_address(url)
 

@@ -26,3 +26,16 @@ def test_a_run_is_kept_in_a_project_once_whether_or_not_it_blocks(cli, lead):
 
     kept = EvalRun.objects.get()
     assert (kept.suite, kept.sides.get().results.count()) == ("drafts@v1", 2)
+
+
+def test_ci_sends_its_run_to_the_teams_server(installation):
+    installation.run("import", installation.write("t.jsonl", [{"input": "?"}]), "-p", "team")
+    token = installation.start("token", "create", "--role", "lead").communicate()[0]
+    installation.serve()
+    suite = answered([case("a")], folder=installation.folder / "suite")
+    sending = ("eval", "run", suite, "-p", "team", "--server", installation.url)
+
+    installation.env |= {"no_proxy": "127.0.0.1", "FIRSTFAULT_TOKEN": "wrong"}
+    assert "answered 401" in installation.run(*sending, status=3)
+    installation.env["FIRSTFAULT_TOKEN"] = token
+    assert f"Sent to 127.0.0.1:{installation.port}" in installation.run(*sending)
