@@ -5,9 +5,10 @@ from hypothesis import strategies as st
 from evals.engine.retrieval import measure
 from evals.engine.suite import Case, Retrieval
 from evals.engine.summary import Mean
-from firstfault.demo.retrieval import EXAMPLE, example_run, example_suite
 from tests.evals.engine.suites import COMMAND, PYTHON, case, write_suite
+from tests.installation import ROOT
 
+EXAMPLE = ROOT / "examples" / "help-centre"
 ASKED = Case(id="q", input="?", relevant=["a1", "a2", "b1"], relevant_sources=["a", "b"])
 
 
@@ -51,12 +52,11 @@ def test_a_variant_that_crashes_found_nothing_and_blocks_nothing(evals):
     assert "Choose from: default, new" in evals("run", suite, "--variant", "old", status=2)
 
 
-def test_the_example_finds_more_with_hybrid_search_and_the_demo_shows_the_same(evals):
+def test_the_example_finds_more_with_hybrid_search(evals):
     said = evals("run", EXAMPLE, "-o", "run.json", status=1)
     run = evals("run", EXAMPLE, "--baseline", "run.json", "--json")
 
     assert "hybrid against keywords: better" in said
     assert all(measure in said for measure in ("Recall@3", "MRR", "Source coverage"))
-    shown = example_run(example_suite()).as_json()
-    for real, demo in (run, shown), (run["variants"][0], shown["variants"][0]):
-        assert [c["retrieval"] for c in real["cases"]] == [c["retrieval"] for c in demo["cases"]]
+    assert len(run["gate"]["failed_before"]) == 12
+    assert all(each["cached"] for each in run["cases"])
