@@ -20,6 +20,7 @@ from evals.sets import evaluators_of
 from traces.facets import usual_values
 
 MOST_DRAWN = 5000
+NEED_EXPECTATIONS = ("mentions_expected", "matches_pattern", "fits_json_schema", RETRIEVES_RELEVANT)
 CODE = {"rows": 3, "class": "id", "spellcheck": "false"}
 
 
@@ -62,6 +63,8 @@ class ObjectField(PassagesField):
 
 
 class GradedForm(Form):
+    not_offered: tuple[str, ...] = ()
+
     checks = forms.MultipleChoiceField(required=False, widget=forms.CheckboxSelectMultiple)
     judge = forms.ChoiceField(
         required=False, help_text="A model reads the answer too. Write one under Judges."
@@ -73,7 +76,7 @@ class GradedForm(Form):
         # A case from a file may have a judge among its checks, or the reverse.
         checks = dict.fromkeys(self.initial.get("checks", ()), "") | checks
         judges = dict.fromkeys(filter(None, [self.initial.get("judge")]), "") | judges
-        self.choose("checks", checks)
+        self.choose("checks", {n: what for n, what in checks.items() if n not in self.not_offered})
         self.choose("judge", {"": "None"} | {name: name for name in judges})
 
     def choose(self, name: str, choices: Mapping[str, str]) -> None:
@@ -87,6 +90,8 @@ class GradedForm(Form):
 
 
 class IncidentsForm(GradedForm):
+    not_offered = NEED_EXPECTATIONS
+
     sent_is_expected = forms.BooleanField(
         required=False, label="Take the reply as it was sent for the expected answer"
     )
@@ -98,6 +103,8 @@ class IncidentsForm(GradedForm):
 
 
 class TrafficForm(GradedForm):
+    not_offered = NEED_EXPECTATIONS
+
     size = forms.IntegerField(label="How many", min_value=1, max_value=MOST_DRAWN, initial=80)
     field = forms.ChoiceField(
         label="In proportion to", required=False, help_text="Its values become the categories."

@@ -128,7 +128,7 @@ def add_traffic(
         if _kept_out(trace, (), piles):
             left_out += 1
             continue
-        category = values.get(trace.pk, "").strip() or None
+        category = f"{field}: {values[trace.pk].strip()}" if trace.pk in values else None
         fields = {**graded_by, "category": category, "expected": trace.record.expected}
         rows.append(_frozen(trace, fields, origin=Origin.TRAFFIC, is_held_out=held_out))
     return _add(lead, case_set, piles, rows, left_out)

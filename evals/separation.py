@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from calibration.models import Evaluator, Pile, Question
-from calibration.piles import piles_of
+from calibration.piles import deal_new_labels, piles_of
 from calibration.quoting import words_of
 from core.models import Member
 from evals.engine.suite import Case
@@ -31,6 +31,7 @@ class Piles:
     def of(cls, lead: Member) -> "Piles":
         piles = cls(set(), {})
         for question in Question.objects.filter(project=lead.project):
+            deal_new_labels(question)
             members, sealed = piles_of(question), set[Mark]()
             for ids in batches(members):
                 for trace in with_content(revisions_of(lead).filter(named(lead.project_id, ids))):

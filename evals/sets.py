@@ -16,13 +16,14 @@ from core.errors import BadInput, Conflict
 from core.lookup import one
 from core.models import Member, Role
 from core.projects import lock
+from core.text import storable
 from evals.engine.evaluators import check_case
 from evals.engine.problems import shaped
 from evals.engine.suite import Case, JudgeFile, Suite
 from evals.models import CaseSet, StoredCase
 from evals.separation import asked, published_openly
 from taxonomy.models import Mode, name_key
-from taxonomy.modes import modes_of
+from taxonomy.modes import modes_of, placements_in, sortable_notes
 from traces.store import batches
 
 State = StoredCase.State
@@ -221,13 +222,16 @@ def hold_out_share(lead: Member, case_set: CaseSet, share: float, seed: int | No
 
 
 def cases_by_mode(lead: Member, rows: Iterable[StoredCase]) -> dict[Mode, int]:
-    """Every failure mode, with the cases taken from it or filed under its name."""
+    """Every failure mode, with the cases whose trace is in it or that are filed under it."""
     by_number = {mode.number: mode for mode in Mode.objects.filter(project=lead.project)}
     by_id = {mode.pk: mode for mode in by_number.values()}
     counts = dict.fromkeys(modes_of(lead), 0)
-    by_name = {name_key(mode.name): mode for mode in counts}
+    by_name = {name_key(mode.name): mode.pk for mode in counts}
+    placed = placements_in(lead).filter(note__in=sortable_notes(lead))
+    by_trace = dict(placed.values_list("note__trace__external_id", "mode"))
     for row in rows:
-        mode = by_id.get(row.mode_id or 0) or by_name.get(name_key(row.case.category or ""))
+        filed = row.mode_id or by_name.get(name_key(row.case.category or ""))
+        mode = by_id.get(by_trace.get(row.trace_name) or filed or 0)
         while mode and mode not in counts:
             mode = by_number.get(mode.merged_into or 0)
         if mode:
@@ -239,7 +243,8 @@ def _named(lead: Member, case_set: CaseSet, ids: Iterable[str]) -> list[StoredCa
     lead.require(Role.LEAD)
     lock(lead.project)
     revisions = latest_revisions(case_set)
-    rows = [row for some in batches(ids) for row in revisions.filter(external_id__in=some)]
+    names = map(storable, ids)
+    rows = [row for some in batches(names) for row in revisions.filter(external_id__in=some)]
     if not rows:
         raise BadInput("Tick at least one case first.")
     return rows

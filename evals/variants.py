@@ -63,7 +63,7 @@ def add_outputs(
     lead: Member, case_set: CaseSet, name: str, file_name: str, outputs: Mapping[str, Output]
 ) -> Variant:
     contents = {case: output.model_dump_json() for case, output in outputs.items()}
-    pins = {"outputs": digest(contents)[:12]}
+    pins = {"target": f"outputs {digest(contents)[:12]}"}
     variant = _add(lead, case_set, {"name": name, "outputs": file_name, "pins": pins})
     RecordedOutput.objects.bulk_create(
         RecordedOutput(variant=variant, case_id=case, content=content)

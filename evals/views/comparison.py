@@ -13,9 +13,10 @@ from evals import results
 from evals.engine.comparing import DifferentSuites, Pair, compare
 from evals.engine.record import Run
 from evals.models import VariantRun
-from traces.edits import word_diff
+from traces.edits import edit_distance, word_diff
 
 PAGE_SIZE = 50
+REWRITTEN = 0.7  # share of words changed, from which a diff is harder to read than both texts
 
 
 def compare_runs(request: ProjectRequest) -> HttpResponse:
@@ -66,12 +67,13 @@ def _only(record: Run, check: str) -> Run:
 
 def _difference(how: str, pair: Pair) -> dict[str, Any]:
     old, new = pair
-    texts = [case.error or case.output or "" for case in pair]
+    texts = old.error or old.output or "", new.error or new.output or ""
     worse = new if how == "broken" else old
     return {
         "how": how,
         "old": old,
         "new": new,
-        "diff": word_diff(texts[0], texts[1], with_markers=True),
+        "texts": texts,
+        "diff": word_diff(*texts, with_markers=True) if edit_distance(*texts) < REWRITTEN else None,
         "reasons": [(name, worse.critiques.get(name, "")) for name in worse.failing],
     }

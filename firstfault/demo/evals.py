@@ -58,7 +58,7 @@ def _run(lead: Member, case_set: CaseSet, searches: dict[str, Search]) -> None:
     cases = [row.case for row in draft_of(case_set)]
     for name, search in searches.items():
         outputs = {case.id: search.answer(case.input) for case in cases}
-        add_outputs(lead, case_set, name, f"the demo's search by {name}", outputs)
+        add_outputs(lead, case_set, name, "the demo's own search", outputs)
     job = start_run(lead, case_set.name, origin=EvalRun.Origin.PAGE)
     while take_turn(job.pk):
         pass
