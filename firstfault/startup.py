@@ -2,16 +2,23 @@
 
 import gc
 import os
-import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
-
-from core.errors import BadInput
 
 
 @cache
 def prepare() -> None:
     load_django()
-    _migrate()
+    from django.conf import settings
+    from filelock import FileLock
+
+    from core.accounts import local_owner
+    from firstfault.migrating import bring_up_to_date
+
+    with FileLock(settings.HOME / "migrate.lock"):  # two first commands may start at once
+        bring_up_to_date()
+        local_owner()
 
 
 def load_django() -> None:
@@ -22,40 +29,17 @@ def load_django() -> None:
     if not apps.ready:
         # Never the shell's own setting: in an engineer's shell it names their product.
         os.environ["DJANGO_SETTINGS_MODULE"] = "firstfault.settings"
-        django.setup()
-        gc.freeze()  # what is loaded by now stays, and need not be walked during each import
-        gc.set_threshold(20_000)  # nor need each batch of rows, which is freed without it
+        with loading():
+            django.setup()
+        gc.set_threshold(20_000)  # a batch of rows is freed without the collector's help
 
 
-def _migrate() -> None:
-    from django.conf import settings
-    from django.db import connection
-    from filelock import FileLock
-
-    from core.accounts import local_owner
-    from firstfault.schema import applied_migrations, known_migrations
-
-    with FileLock(settings.HOME / "migrate.lock"):  # two first commands may start at once
-        applied, known = set(applied_migrations(connection)), known_migrations()
-        if applied - known:
-            raise BadInput(
-                "The data was last opened by a newer Firstfault, and this one could damage it. "
-                "Upgrade this one, or restore an earlier backup into an empty FIRSTFAULT_HOME."
-            )
-        if applied != known:
-            _upgrade(applied)
-        local_owner()
-
-
-def _upgrade(applied: set[tuple[str, str]]) -> None:
-    from django.core.management import call_command
-    from django.db import connection
-
-    from core.models import Project
-    from firstfault.backup.writing import save_backup_before
-
-    has_tables = any(app == "core" for app, _ in applied)
-    if connection.vendor == "sqlite" and has_tables and Project.objects.exists():
-        copy = save_backup_before("upgrade")
-        print(f"Upgrading the data. It is backed up in {copy}.", file=sys.stderr)
-    call_command("migrate", verbosity=0, interactive=False)
+@contextmanager
+def loading() -> Iterator[None]:
+    """What is imported stays, so the garbage collector need not walk it, now or later."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()

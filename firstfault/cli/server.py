@@ -10,7 +10,7 @@ import click
 
 from core.errors import BadInput, CouldNotFinish
 from firstfault.cli.shared import json_option, say, show
-from firstfault.startup import prepare
+from firstfault.startup import loading, prepare
 
 DEFAULT_PORT = 8000
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
@@ -41,7 +41,8 @@ def serve(demo: bool, host: str, port: int | None, no_browser: bool) -> None:
     is_shared = bool(settings.PUBLIC_URL) or host not in LOOPBACK
     if is_shared and settings.DEBUG:
         raise BadInput("FIRSTFAULT_DEBUG shows settings to anybody. Unset it to serve others.")
-    server = _listen(host, port)
+    with loading():
+        server = _listen(host, port)
     if demo:
         from firstfault.demo import load_demo
 
