@@ -16,6 +16,7 @@ IN_COLUMNS: Mapping[str, Mapping[str, Paths]] = {
     "core.alert": {"path": {"": PAGE}},
     "production.unseen": {"first": {"": TRACE}, "last": {"": TRACE}},
     "taxonomy.change": {
+        "groups": {"*.0": "taxonomy.proposedgroup", "*.1.*": NOTE, "*.2.*": NOTE},
         "modes": {"*.0": MODE},
         "placements": {"*.0": NOTE, "*.1.0": MODE, "*.2.0": MODE},
     },
@@ -47,6 +48,7 @@ IN_JOBS: Mapping[str, Mapping[str, Paths]] = {
     "import_upload": {},
     "index_traces": {},
     "monitor": {"params": {"monitor": "production.monitor"}, "payload": {"": TRACE}},
+    "review_production": {},
     "score": {"params": {"version": VERSION}, "payload": {"*": TRACE}},
     "send_alert": {},
     "suggest-prompt": {"params": {"version": VERSION}},

@@ -1,0 +1,74 @@
+"""Write this release's data folder and backup, which every later release must open.
+
+python -m tests.releases.make
+"""
+
+import hashlib
+import json
+import os
+import tarfile
+import tempfile
+from importlib.metadata import version
+from pathlib import Path
+
+RELEASES = Path(__file__).parent
+
+
+def fingerprint(owner, what, keys=None):
+    """Of an export. A later release may add keys, but must keep these and their values."""
+    from firstfault.exports import export
+
+    records = [json.loads(line) for line in b"".join(export(owner, what)).splitlines()]
+    keys = keys or sorted({key for record in records for key in record})
+    values = sorted(json.dumps([each.get(key) for key in keys], sort_keys=True) for each in records)
+    digest = hashlib.sha256("\n".join(values).encode()).hexdigest()[:16]
+    return {"records": len(records), "keys": keys, "digest": digest}
+
+
+def row_counts():
+    from django.apps import apps
+
+    from firstfault.backup.contents import backed_up
+
+    return {table._meta.label_lower: table._base_manager.count() for table in backed_up(apps)}
+
+
+def make(home, folder):
+    from django.db import connection
+
+    from core.accounts import local_owner
+    from firstfault.backup.writing import save_backup
+    from firstfault.demo import load_demo
+    from tests.everything import fill_project
+    from tests.scripted_provider import ScriptedProvider
+
+    with ScriptedProvider() as provider:
+        os.environ.update(provider.env, no_proxy="127.0.0.1")
+        owners = [load_demo(local_owner()), fill_project(provider)]
+    exports = {
+        owner.project.slug: {
+            what: fingerprint(owner, what)
+            for what in ("traces", "notes", "modes", "labels", "verdicts")
+        }
+        for owner in owners
+    }
+    folder.mkdir(exist_ok=True)
+    expected = json.dumps({"rows": row_counts(), "exports": exports}, indent=1)
+    (folder / "expected.json").write_text(expected + "\n", "utf-8")
+    save_backup(folder / "projects.backup")
+    connection.cursor().execute("VACUUM")
+    connection.close()
+    with tarfile.open(folder / "home.tar.xz", "w:xz") as archive:
+        for name in ("firstfault.sqlite3", "secrets"):
+            archive.add(home / name, name)
+
+
+if __name__ == "__main__":
+    from firstfault.startup import prepare
+
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in [name for name in os.environ if name.startswith("FIRSTFAULT_")]:
+            del os.environ[name]
+        os.environ["FIRSTFAULT_HOME"] = scratch
+        prepare()
+        make(Path(scratch), RELEASES / version("firstfault"))
