@@ -6,10 +6,10 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from benchmarks.harness import (
     FIRSTFAULT,
@@ -22,6 +22,7 @@ from benchmarks.harness import (
     size_flag,
     write_traces,
 )
+from benchmarks.invented import invented_traces
 from benchmarks.workbooks import write_workbook
 
 if TYPE_CHECKING:
@@ -69,6 +70,35 @@ def speed(path: Path, size: int) -> None:
     report("Import against the bare loop", min(ours) / min(bare), "times", at_most=4)
     again = seconds(lambda: import_file(lead, path))
     report("The same file again", size / again, "traces/s")
+
+
+def spans(folder: Path, size: int) -> None:
+    """Each trace as three OpenTelemetry spans: the program, a retrieval and a model call."""
+
+    def spans_of(trace: dict[str, Any]) -> Iterator[dict[str, Any]]:
+        documents = {
+            f"retrieval.documents.{n}.document.content": passage["text"]
+            for n, passage in enumerate(trace["context"])
+        }
+        said = {"input.value": trace["input"], "output.value": trace["output"]}
+        for kind, attributes in (("CHAIN", said), ("RETRIEVER", documents), ("LLM", said)):
+            yield {
+                "context": {"trace_id": trace["id"], "span_id": kind},
+                "parent_id": None if kind == "CHAIN" else "CHAIN",
+                "start_time": trace["created_at"],
+                "attributes": {"openinference.span.kind": kind, **attributes},
+            }
+
+    path, lead = folder / "spans.jsonl", new_project("spans")
+    with path.open("w") as file:
+        file.writelines(
+            json.dumps(span) + "\n" for t in invented_traces(size) for span in spans_of(t)
+        )
+    report(
+        f"Import of {size:,}, as three spans each",
+        size / seconds(lambda: import_file(lead, path)),
+        "traces/s",
+    )
 
 
 def import_command(path: Path, project: str) -> list[str]:
@@ -123,6 +153,7 @@ def main() -> None:
     with scratch_installation() as folder:
         when_empty = add_thousands(folder, new_project("empty"), start=0)
         speed(write_traces(folder / "speed.jsonl", size // 10), size // 10)
+        spans(folder, size // 50)
         when_full = add_thousands(folder, notes_meanwhile(folder, size), start=size + 1)
         name = f"Adding 1,000 to {size:,}, against an empty project"
         report(name, when_full / when_empty, "times", at_most=1.5)

@@ -189,3 +189,19 @@ def test_projects_do_not_share_ids(lead, outsider):
 def test_a_reviewer_cannot_import(reviewer):
     with pytest.raises(Forbidden):
         run(reviewer, drafts())
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="counts the steps of SQLite's engine")
+def test_adding_traces_is_no_more_work_in_a_full_project(lead):
+    def steps_to_add(numbers):
+        steps = []
+        connection.connection.set_progress_handler(lambda: steps.append(1), 100)
+        import_traces(lead, "more", read_traces(file_of(map(draft, numbers))))
+        connection.connection.set_progress_handler(None, 0)
+        return len(steps)
+
+    when_empty = steps_to_add(range(20))
+    for start in range(20, 2020, 500):
+        steps_to_add(range(start, start + 500))
+
+    assert steps_to_add(range(5000, 5020)) < 1.5 * when_empty

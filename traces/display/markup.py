@@ -70,10 +70,14 @@ class Markup:
 
     def _as_markdown(self, text: str, mark: Callable[[str], str]) -> SafeString:
         text = _without_files(text)
-        if len(text) > self._markdown_left:
+        cost = len(text) + 20 * text.count("[")  # the parser looks far ahead from each
+        if cost > self._markdown_left:
             return as_plain(text)
-        self._markdown_left -= len(text)
-        return SafeString(_markdown.render(text, {"mark": mark}))
+        self._markdown_left -= cost
+        tokens = _markdown.parse(text)
+        if any(token.level + 1 >= _markdown.options["maxNesting"] for token in tokens):
+            return as_plain(text)  # the parser has dropped what lies deeper
+        return SafeString(_markdown.renderer.render(tokens, _markdown.options, {"mark": mark}))
 
     def _marked_answer(self, text: str) -> str:
         found = (_Mention(*each.span(), int(each[1])) for each in _MENTION.finditer(text))

@@ -8,7 +8,7 @@ from core.errors import BadInput
 from traces.importers import limits
 from traces.importers.rows import BadRow, Entries, Entry, Place, Unreadable
 from traces.importers.streams import Text
-from traces.importers.values import LENIENT_JSON, TOO_DEEP, parse_json
+from traces.importers.values import LENIENT_JSON, TOO_DEEP, TOO_MANY_DIGITS, parse_json
 
 _PIECE = 1 << 18
 _BLANK = " \t\r\n\ufeff\x1a\x1e"  # joined files have a byte-order mark before each part
@@ -52,7 +52,7 @@ def entry_of(place: Place, value: Any, raw: str | None = None) -> Entry | BadRow
 
 def _not_json(error: ValueError) -> str:
     if not isinstance(error, json.JSONDecodeError):
-        return "it holds a number with thousands of digits"
+        return TOO_MANY_DIGITS
     near = json.dumps(error.doc[error.pos : error.pos + 20], ensure_ascii=False)
     where = f"at {near}" if error.doc[error.pos :].strip() else "at its end, so it may be cut off"
     what = error.msg.removesuffix(" at").removesuffix(" starting")

@@ -107,9 +107,7 @@ class Text:
         """Whole lines with their endings, from where reading stands."""
         number, size = 1, 0
         begun: list[str] = []  # a line that goes on in the next piece
-        while piece := self.read(_BUFFER):
-            while piece.endswith("\r") and len(piece) < 2 * _BUFFER and (more := self.read(1)):
-                piece += more  # so that no CRLF is cut in two
+        for piece in self._pieces():
             for part in _split_after_endings(piece):
                 if (size := size + len(part)) > limits.MAX_RECORD:
                     raise limits.record_too_large(Place(self.name, number))
@@ -119,6 +117,14 @@ class Text:
                     number, size, begun = number + 1, 0, []
         if begun:
             yield "".join(begun)
+
+    def _pieces(self) -> Iterator[str]:
+        """None ends in the middle of a CRLF."""
+        held = ""
+        while piece := self.read(_BUFFER):
+            piece, held = held + piece, "\r" if piece.endswith("\r") else ""
+            yield piece.removesuffix(held)
+        yield held
 
 
 def _split_after_endings(text: str) -> Iterator[str]:

@@ -15,10 +15,12 @@ from traces.importers.limits import MAX_DEPTH
 from traces.importers.rows import Unreadable
 
 TOO_DEEP = f"lists and objects are nested more than {MAX_DEPTH} deep, which is the limit"
+TOO_MANY_DIGITS = "it holds a number with thousands of digits"
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _LIST_OF_QUOTED = re.compile(rf"\[(?:\s*+(?:{_QUOTED})\s*+,?)++\s*+\]", re.DOTALL)
 _LONGEST_LITERAL = 2_000_000  # Python's parser needs hundreds of bytes for each item
+_LONGEST_INTEGER = 14_284  # bits; Python writes out no more than 4,300 digits
 _NON_FINITE = {"nan": "NaN", "inf": "Infinity", "-inf": "-Infinity"}
 
 _decode_plain = msgspec.json.Decoder().decode  # refuses NaN, Infinity and half a surrogate pair
@@ -66,6 +68,8 @@ def cleaned(value: Any, depth: int = 0) -> Any:
     """A copy with only storable text, finite numbers and JSON's types."""
     if isinstance(value, str):
         return value if _is_storable(value) else storable(value)
+    if isinstance(value, int) and value.bit_length() > _LONGEST_INTEGER:
+        raise Unreadable(TOO_MANY_DIGITS)
     if value is None or isinstance(value, int):
         return value
     if isinstance(value, float):

@@ -164,3 +164,10 @@ def test_a_passage_named_in_words_is_a_link_and_neither_a_number_nor_a_citation(
     assert re.findall(r'data-cites="(\d)">([^<]+)', html) == [("2", "Passage 2")]
     assert set(re.findall(r'data-number="([\d.]+)"', html)) == {"1.5", "7"}
     assert "cited" not in html
+
+
+@pytest.mark.parametrize("runaway", ["> " * 200, "- " * 200, "[" * 60_000])
+def test_an_answer_that_markdown_cannot_cope_with_is_shown_as_typed(runaway):
+    page = draw_trace(TraceRecord(output=f"{runaway}**the end**"))
+
+    assert "**the end**" in page
