@@ -1,4 +1,4 @@
-"""The choices that the import pages offer."""
+"""The choices that an upload's preview offers."""
 
 from dataclasses import replace
 from typing import Any
@@ -10,11 +10,10 @@ from core.projects import MAX_NAME_LENGTH
 from core.text import storable
 from firstfault.file_imports import Plan
 from firstfault.importing import Extras
-from firstfault.models import Source
 from firstfault.previews import UploadPreview
 from traces.importers.entries import KINDS
 from traces.importers.paths import folded
-from traces.importers.rows import PostgresOptions, Preview, ReadOptions
+from traces.importers.rows import Preview, ReadOptions
 
 AUTOMATIC, EMPTY, PATH = "", "empty", "at:"
 FIELD_TITLES = {
@@ -53,6 +52,7 @@ ENCODINGS = {
     ReadOptions.encoding: "UTF-8",
     "cp1252": "Western (Excel's plain CSV)",
     "utf-16": "UTF-16 (Excel's Unicode Text)",
+    "utf-16-le": "UTF-16 without a byte-order mark",
     "cp1250": "Central European",
     "cp1251": "Cyrillic",
     "cp1253": "Greek",
@@ -201,42 +201,3 @@ class PlanForm(Form):
 
 def _withheld_as(path: str) -> str:
     return f"withheld.{path.removeprefix('metadata.')}"
-
-
-class SourceForm(Form):
-    url = TextField(
-        label="Address",
-        help_text="postgresql://USER:PASSWORD@HOST/DATABASE. No page shows it again.",
-        widget=forms.PasswordInput({"autocomplete": "off"}),
-    )
-    name = TextField(
-        label="Save it as",
-        help_text="Leave this empty to import once and keep nothing. A name in use is replaced.",
-        required=False,
-        max_length=MAX_NAME_LENGTH,
-    )
-    every = forms.ChoiceField(label="Fetch what is new", choices=Source.Every, required=False)
-    snapshots_table = TextField(label="Table of answers", initial="snapshots", required=False)
-    failures_table = TextField(label="Table of crashed jobs", initial="failures", required=False)
-    query = TextField(
-        label="Or one SELECT, in place of both", widget=forms.Textarea({"rows": 2}), required=False
-    )
-    mapping = MappingField(help_text="One a line, such as input=customer_message.", required=False)
-    prompt_passages = forms.IntegerField(
-        label="Passages that reach the prompt", initial=PostgresOptions.prompt_passages, min_value=1
-    )
-    skip_bad = forms.BooleanField(
-        label="Skip bad rows", help_text="A saved source always does, and says so.", required=False
-    )
-
-    def clean(self) -> None:
-        if self.cleaned_data.get("every") and not self.cleaned_data.get("name"):
-            self.add_error("name", "A source needs a name to be fetched on a schedule.")
-
-    def options(self) -> PostgresOptions:
-        names = ("snapshots_table", "failures_table", "query", "mapping", "prompt_passages")
-        return PostgresOptions(**{name: self.cleaned_data[name] for name in names})
-
-
-class ScheduleForm(Form):
-    every = forms.ChoiceField(choices=Source.Every, required=False)

@@ -6,13 +6,13 @@ from core import urls as core
 from evals import urls as evals
 from firstfault.api import urls as api
 from firstfault.views import (
+    exports,
     oversight,
     projects,
     samples,
     sources,
     tokens,
     traces,
-    transfer,
     uploads,
 )
 from production import urls as production
@@ -36,8 +36,8 @@ project_patterns = [
     path("import/sources/<int:source_id>/schedule", sources.reschedule, name="reschedule-source"),
     path("import/sources/<int:source_id>/write-back", sources.write_back, name="write-back"),
     path("import/sources/<int:source_id>/remove", sources.remove, name="remove-source"),
-    path("export", transfer.export_page, name="export"),
-    path("export/<slug:what>.<slug:format>", transfer.download, name="download"),
+    path("export", exports.export_page, name="export"),
+    path("export/<slug:what>.<slug:format>", exports.download, name="download"),
     path("tokens", tokens.tokens, name="tokens"),
     path("tokens/<int:token_id>/revoke", tokens.revoke, name="revoke-token"),
     path("audit", oversight.audit, name="audit"),

@@ -9,7 +9,7 @@ from django.views.decorators.http import require_POST
 from core.models import Role
 from core.web import ProjectRequest, cleaned, go
 from firstfault import sources
-from firstfault.import_forms import ScheduleForm, SourceForm
+from firstfault.source_forms import ScheduleForm, SourceForm
 from firstfault.write_back import set_write_back
 
 

@@ -254,3 +254,8 @@ def test_an_import_during_an_export_puts_no_trace_in_it_twice(owner):
 
     lines = b"".join([first, *pieces]).splitlines()
     assert [json.loads(line)["id"] for line in lines] == [f"d-{n}" for n in range(300)]
+
+
+def test_an_export_is_not_written_under_the_name_of_another_format(cli, owner):
+    assert ".jsonl, .csv or .xlsx" in cli("export", "traces", "-o", "t.jsonl.gz", status=2).stderr
+    assert not list(Path().iterdir())

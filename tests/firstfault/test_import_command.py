@@ -130,7 +130,7 @@ def test_a_mapping_is_remembered_per_project_until_it_is_dropped(cli):
 
 
 def test_progress_goes_to_standard_error(cli, monkeypatch):
-    monkeypatch.setattr("firstfault.cli.transfer.SECONDS_PER_REPORT", 0)
+    monkeypatch.setattr("firstfault.cli.importing.SECONDS_PER_REPORT", 0)
 
     result = cli("import", write("t.jsonl", jsonl(map(draft, range(2001)))))
     cli("export", "traces", "-o", "t.xlsx")
@@ -161,3 +161,10 @@ def test_every_real_export_imports_with_no_flags(cli, shared_data):
         result = cli("import", file, "-p", f"p{number}", "--json")
         assert result["added"], file
     assert all(record.question or record.error for record in records())
+
+
+def test_an_address_in_keywords_is_a_database_and_its_password_is_not_repeated(cli):
+    result = cli("import", "host=db..invalid password=hunter2", status=2)
+
+    assert "not a valid name" in result.stderr
+    assert "hunter2" not in result.output

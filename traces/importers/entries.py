@@ -52,6 +52,12 @@ def open_entries(file: InputFile, options: ReadOptions, known_names: frozenset[s
         return Opened("xlsx", read_excel(file.name, stream, known_names, options.sheet))
     text = Text(file.name, stream, options.encoding)
     head = text.read(_HEAD).removeprefix("\ufeff")
+    if len(head) > 8 and head.count("\0") > len(head) // 3:  # which is valid UTF-8, too
+        order = "be" if head[0] == "\0" else "le"
+        raise BadInput(
+            f"{file.name} looks like UTF-16 text. Save it as UTF-8, or name its encoding: "
+            f"--encoding utf-16-{order}."
+        )
     text.put_back(head)
     if kind is None and _is_json(file.name, head):
         kind = "jsonl" if is_json_lines(head) else "json"

@@ -15,7 +15,7 @@ from traces.importers.passages import citations_from, holds_passages, listed, pa
 from traces.importers.paths import Route, find, folded, without
 from traces.importers.rows import BadRow, Entry, Place, ReadOptions, TraceRow, Unreadable
 from traces.importers.shapes import Reshape, error_text, shape_of
-from traces.importers.values import as_name, as_text, cleaned, compact_json, quoted, unpacked
+from traces.importers.values import as_name, as_text, compact_json, quoted, unpacked
 from traces.importers.withholding import gives_answer_away, withhold
 from traces.record import TraceRecord
 
@@ -23,17 +23,6 @@ FIELDS = tuple(TRACE_NAMES)
 _TEXTS = ("input", "output", "expected", "sent")
 _STRUCTURED = {"context", "messages", "metadata"}
 _REMEMBERED_LAYOUTS = 1000
-
-
-def trace_from(
-    record: dict[str, Any], place: Place, mapping: Mapping[str, str] | None = None
-) -> TraceRow:
-    """The trace in a record that is already parsed. Raises `BadInput` if it holds none."""
-    try:
-        entry = Entry(place, cleaned(record))
-        return Normaliser(ReadOptions(mapping=mapping or {})).trace(entry)
-    except Unreadable as problem:
-        raise BadInput(f"{place}: {problem}.") from None
 
 
 @dataclass(frozen=True)

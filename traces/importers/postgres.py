@@ -257,7 +257,7 @@ def _explained(
     shown, reason = _shown(url, options), _reason(error, url)
     if isinstance(error, errors.QueryCanceled):
         return CouldNotFinish(
-            f"{shown} did not answer within {options.statement_seconds:g} seconds ({reason}). "
+            f"{shown} did not answer within {options.statement_seconds:g} s ({reason}). "
             "Fetch fewer rows, or allow more time."
         )
     if isinstance(error, psycopg.OperationalError):

@@ -249,3 +249,12 @@ def test_a_comment_above_a_json_list_is_one_fault_and_not_one_for_each_line():
 
     with pytest.raises(BadInput, match=r"line 1: it is not valid JSON .*// Monday"):
         rows_in(content, "traces.json")
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf_16_without_its_mark_is_not_taken_for_utf_8(encoding):
+    content = "input,output\na,b\n".encode(encoding)
+
+    with pytest.raises(BadInput, match=f"--encoding {encoding}"):
+        rows_in(content)
+    assert traces_in(content, encoding=encoding) == [TraceRecord(input="a", output="b")]

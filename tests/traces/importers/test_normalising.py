@@ -4,8 +4,6 @@ import pytest
 
 from core.errors import BadInput
 from tests.traces.importers.reading import problem_with, trace_of, traces_in
-from traces.importers.normalising import trace_from
-from traces.importers.rows import Place
 from traces.record import TraceRecord
 
 
@@ -120,16 +118,6 @@ def test_a_mapping_that_cannot_work_is_refused(mapping, message):
 def test_an_id_has_at_most_255_characters():
     assert trace_of({"id": "x" * 255, "input": "q"}).id == "x" * 255
     assert "limit is 255" in problem_with({"id": "x" * 256, "input": "q"})
-
-
-def test_one_parsed_record_is_cleaned_and_checked_like_a_line():
-    place = Place("the request", 1, "trace")
-
-    row = trace_from({"q": "a\0", "cost": float("inf")}, place, {"input": "q"})
-
-    assert row.record == TraceRecord(input="a␀", metadata={"cost": "Infinity"})
-    with pytest.raises(BadInput, match="the request, trace 1: it has no input"):
-        trace_from({"plan": "pro"}, place)
 
 
 def test_a_ragas_row_has_its_reference_expected_and_its_scores_withheld():

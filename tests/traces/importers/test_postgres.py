@@ -162,7 +162,7 @@ def test_a_wrong_query_is_refused_and_changes_nothing(read, database, query, mes
 
 
 def test_a_slow_query_is_stopped(read):
-    with pytest.raises(CouldNotFinish, match=r"within 0\.2 seconds"):
+    with pytest.raises(CouldNotFinish, match=r"within 0\.2 s "):
         read(query="SELECT pg_sleep(30)::text AS input", statement_seconds=0.2)
 
 

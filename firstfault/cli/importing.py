@@ -1,12 +1,9 @@
-"""Commands that bring data in and send it out."""
+"""Commands that bring in traces, notes and labels."""
 
-import os
-import shutil
+import re
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -37,6 +34,7 @@ if TYPE_CHECKING:
     from firstfault.importing import Imported
 
 SECONDS_PER_REPORT = 2
+ADDRESS = re.compile(r"://|^(host|hostaddr|dbname|user|password|port|service) ?=\S* +\w+ ?=")
 
 files_argument = click.argument("files", nargs=-1, required=True, metavar="FILE|FOLDER|-...")
 modes_option = click.option(
@@ -87,7 +85,7 @@ def import_(
 
     Nothing is half imported, and importing again adds nothing. A new -p creates the project.
     """
-    is_database = any("://" in source for source in sources)
+    is_database = any(map(ADDRESS.search, sources))
     if is_database and len(sources) > 1:
         raise BadInput("Give files, or the address of one database.")
     if not is_database and postgres != PostgresOptions(prompt_passages=postgres.prompt_passages):
@@ -222,50 +220,3 @@ def _saying_progress() -> "OnProgress":
             said_at = time.monotonic()
 
     return on_progress
-
-
-@click.command()
-@click.argument("what", type=click.Choice(["traces", "notes", "modes", "labels", "verdicts"]))
-@click.option(
-    "--format",
-    type=click.Choice(["jsonl", "csv", "xlsx"]),
-    help="[default: by the file's ending, else jsonl]",
-)
-@click.option("-o", "--output", default="-", metavar="FILE", help="[default: standard output]")
-@project_option
-@json_option
-def export(what: str, format: str | None, output: str, project: str | None, as_json: bool) -> None:
-    """Write a project's data as records that import again."""
-    lead = acting_in(project)
-    from firstfault import exports
-    from traces.importers.writing import CONTENT_TYPES
-
-    ending = output.rpartition(".")[2].lower()
-    pieces = exports.export(lead, what, format or (ending if ending in CONTENT_TYPES else "jsonl"))
-    if output == "-" or (Path(output).exists() and not Path(output).is_file()):
-        with _explaining(output), click.open_file(output, "wb") as stream:
-            stream.writelines(pieces)
-    else:
-        with _explaining(output):
-            _replace(Path(output).resolve(), pieces)
-
-
-@contextmanager
-def _explaining(output: str) -> Iterator[None]:
-    try:
-        yield
-    except (FileNotFoundError, NotADirectoryError, IsADirectoryError, PermissionError) as error:
-        raise BadInput(f"{output} cannot be written: {error.strerror}.") from None
-
-
-def _replace(path: Path, pieces: Iterable[bytes]) -> None:
-    """The file is whole, or as it was. (Click's atomic files are renamed after an error too.)"""
-    draft = path.with_name(f".{path.name}.{os.getpid()}.part")
-    try:
-        with draft.open("wb") as stream:
-            if path.exists():
-                shutil.copymode(path, draft)
-            stream.writelines(pieces)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
