@@ -62,6 +62,11 @@ def sealed_anywhere(project: Project) -> QuerySet[PileMember, str]:
     """The trace ids that any question has sealed, once each new label has its pile."""
     for question in Question.objects.filter(project=project):
         deal_new_labels(question)
+    return sealed_so_far(project)
+
+
+def sealed_so_far(project: Project) -> QuerySet[PileMember, str]:
+    """The same without dealing, which takes a lock: for what runs on every trace."""
     sealed = PileMember.objects.filter(question__project=project, pile=Pile.SEALED)
     return sealed.values_list("external_id", flat=True)
 

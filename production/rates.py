@@ -118,4 +118,4 @@ def counting_in(monitor: Monitor, period: Period) -> QuerySet[Scoring]:
     """The fair sample of a period: each of its traces had the same chance to be among these."""
     scorings = monitor.scorings.filter(day__range=(period.first, period.last))
     fair = scorings.filter(lot__lt=chance_in(monitor, period))
-    return fair.exclude(trace__in=sealed_traces(monitor.version.evaluator.question))
+    return fair.exclude(trace__in=sealed_traces(monitor.project))

@@ -47,7 +47,7 @@ def draw(
     lead.require(Role.LEAD)
     deal_new_labels(version.evaluator.question)
     matching = list(with_metadata(traces_of(lead), where).values_list("pk", flat=True))
-    sealed = set(sealed_traces(version.evaluator.question))
+    sealed = set(sealed_traces(lead.project))
     ids = [pk for pk in matching if pk not in sealed]
     fields = (f"{field} {' or '.join(values)}" for field, values in values_by_field(where).items())
     population = f"traces with {' and '.join(fields)}" if where else "traces"

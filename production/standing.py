@@ -1,7 +1,7 @@
 """What the monitors make of a trace: its verdicts, failure codes and confidence."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
@@ -10,9 +10,9 @@ from typing import Any
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from calibration.models import Question, Verdict
-from calibration.piles import sealed_ids
+from calibration.piles import sealed_so_far
 from calibration.trust import Trust, trust
-from core.models import Member, Role
+from core.models import Member, Project, Role
 from production.models import Monitor, Scoring, Unseen
 from taxonomy.models import Mode
 from traces.models import Trace
@@ -77,7 +77,7 @@ class Opinion:
 class Standing:
     trace: Trace
     opinions: list[Opinion]
-    is_partial: bool  # a monitor has yet to see the trace, or must keep its verdict sealed
+    is_unseen: bool  # a monitor has yet to see the trace
 
     @property
     def failures(self) -> list[Opinion]:
@@ -86,7 +86,7 @@ class Standing:
     @property
     def confidence(self) -> float | None:
         states = {each.scoring.state for each in self.opinions}
-        if self.is_partial or not states or states.intersection(Scoring.UNDECIDED):
+        if self.is_unseen or not states or states.intersection(Scoring.UNDECIDED):
             return None
         if any(each.scoring.is_blocking for each in self.failures):
             return BLOCKING_FAILED
@@ -108,10 +108,10 @@ def monitors_of(lead: Member) -> QuerySet[Monitor]:
     return Monitor.objects.filter(project=lead.project).select_related(*related).order_by("pk")
 
 
-def sealed_traces(question: Question, among: Sequence[int] | None = None) -> QuerySet[Trace, int]:
-    """The ids of every revision."""
-    pool = Q(project=question.project_id) if among is None else Q(pk__in=among)
-    sealed = Trace.objects.filter(pool, external_id__in=sealed_ids(question))
+def sealed_traces(project: Project, among: Sequence[int] | None = None) -> QuerySet[Trace, int]:
+    """The ids of every revision. Any question's seal counts, since two may share a prompt."""
+    pool = Q(project=project) if among is None else Q(pk__in=among)
+    sealed = Trace.objects.filter(pool, external_id__in=sealed_so_far(project))
     return sealed.values_list("pk", flat=True)
 
 
@@ -126,25 +126,16 @@ def standing_json(lead: Member, trace: Trace) -> dict[str, Any]:
     return standings_of(lead, [trace])[0].as_json()
 
 
-def lowest_confidence_json(lead: Member, limit: int = 10) -> list[dict[str, Any]]:
-    """Each is a trace's standing, with its `trace_id` and the start of its input."""
-    return [
-        {"trace_id": each.trace.external_id, "preview": each.trace.preview} | each.as_json()
-        for each in lowest_confidence(lead, limit)
-    ]
-
-
 def standings_of(lead: Member, traces: Sequence[Trace]) -> list[Standing]:
     """For a few hundred traces at a time."""
     watchers = {monitor.pk: Watcher(monitor) for monitor in monitors_of(lead)}
     ids = [trace.pk for trace in traces]
     asked = Trace.objects.filter(pk__in=ids)
     # Read first: a monitor that comes to a trace in between then counts as late, not as absent.
-    partial = set(asked.filter(is_unseen(lead.project_id, "pk")).values_list("pk", flat=True))
-    sealed = {each: set(sealed_traces(each, among=ids)) for each in _questions(watchers.values())}
-    partial.update(*sealed.values())
+    unseen = set(asked.filter(is_unseen(lead.project_id, "pk")).values_list("pk", flat=True))
+    sealed = set(sealed_traces(lead.project, among=ids))
 
-    scorings = list(Scoring.objects.filter(trace__in=ids).order_by("monitor"))
+    scorings = list(Scoring.objects.filter(trace__in=set(ids) - sealed).order_by("monitor"))
     versions = {watcher.monitor.version_id for watcher in watchers.values()}
     verdicts = {
         (verdict.version_id, verdict.trace_id): verdict
@@ -152,40 +143,33 @@ def standings_of(lead: Member, traces: Sequence[Trace]) -> list[Standing]:
     }
     opinions: dict[int, dict[int, Opinion]] = defaultdict(dict)
     for scoring in scorings:
-        watcher = watchers.get(scoring.monitor_id)
-        if watcher and scoring.trace_id not in sealed[watcher.question]:
+        if watcher := watchers.get(scoring.monitor_id):  # else it was added this instant
             version = watcher.monitor.version
             verdict = verdicts.get((version.pk, scoring.trace_id))
             # Of an evaluator's monitors, the latest speaks.
             opinions[scoring.trace_id][version.evaluator_id] = Opinion(watcher, scoring, verdict)
-    return [Standing(each, [*opinions[each.pk].values()], each.pk in partial) for each in traces]
+    return [Standing(each, [*opinions[each.pk].values()], each.pk in unseen) for each in traces]
 
 
-def lowest_confidence(lead: Member, limit: int, *conditions: Exists) -> list[Standing]:
+def lowest_confidence(lead: Member, limit: int, *conditions: Q | Exists) -> list[Standing]:
     """Traces below 1.0: the lowest first, then the newest. Conditions are on a `Scoring`."""
-    watchers = [Watcher(monitor) for monitor in monitors_of(lead)]
-    failed = Scoring.objects.filter(*conditions, state=State.FAIL, trace__state=Trace.State.CURRENT)
-    for question in _questions(watchers):
-        failed = failed.exclude(trace__external_id__in=sealed_ids(question))
-
-    found: list[tuple[bool, date, int]] = []
+    monitors = list(monitors_of(lead))
     beside = Scoring.objects.filter(trace=OuterRef("trace"))
-    for monitor in (watcher.monitor for watcher in watchers):
-        its = failed.filter(monitor=monitor).exclude(is_unseen(lead.project_id, "trace"))
-        its = its.exclude(Exists(beside.filter(state__in=Scoring.UNDECIDED)))
-        later = [
-            each.monitor.pk
-            for each in watchers
-            if each.monitor.version.evaluator_id == monitor.version.evaluator_id
-            and each.monitor.pk > monitor.pk
-        ]
-        its = its.exclude(Exists(beside.filter(monitor__in=later)))
+    failed = Scoring.objects.filter(
+        *conditions,
+        ~Q(trace__in=sealed_traces(lead.project)),
+        ~is_unseen(lead.project_id, "trace"),
+        ~Exists(beside.filter(state__in=Scoring.UNDECIDED)),
+        state=State.FAIL,
+        trace__state=Trace.State.CURRENT,
+    )
+    found: list[tuple[bool, date, int]] = []
+    for place, monitor in enumerate(monitors, 1):
+        evaluator = monitor.version.evaluator_id
+        later = [each for each in monitors[place:] if each.version.evaluator_id == evaluator]
+        its = failed.filter(~Exists(beside.filter(monitor__in=later)), monitor=monitor)
         found += its.order_by("-day", "-lot").values_list("is_blocking", "day", "trace")[:limit]
     ids = list(dict.fromkeys(pk for _, _, pk in sorted(found, reverse=True)))[:limit]
     traces = Trace.objects.in_bulk(ids)
     standings = standings_of(lead, [traces[pk] for pk in ids if pk in traces])
     return sorted(standings, key=lambda each: each.confidence or 0)
-
-
-def _questions(watchers: Iterable[Watcher]) -> set[Question]:
-    return {watcher.question for watcher in watchers}

@@ -152,7 +152,7 @@ def _judge(job: Job, trace_id: int) -> None:
 
 def _score(monitor: Monitor, trace_ids: Sequence[int], job: Job) -> None:
     version = monitor.version
-    sealed = set(sealed_traces(version.evaluator.question, among=trace_ids))
+    sealed = set(sealed_traces(monitor.project, among=trace_ids))
     verdicts = version.verdicts.filter(trace__in=set(trace_ids) - sealed)
     if unjudged := set(trace_ids) - sealed - set(verdicts.values_list("trace", flat=True)):
         evaluate(version.pk, definition_of(version), list(unjudged), job)

@@ -15,7 +15,7 @@ from production import budget
 from production.monitors import Terms, add_monitor, change_monitor, stop_monitor
 from production.periods import WEEK, today
 from production.rates import figures_of
-from production.standing import lowest_confidence_json
+from production.standing import lowest_confidence
 from production.watching import start_due_work
 from taxonomy.models import Mode
 from tests.judging import judge_of, measure, number_in, saying
@@ -52,9 +52,9 @@ def test_confidence_is_one_a_half_or_nothing_and_none_while_a_verdict_is_missing
 
     assert [standing(lead, n)["confidence"] for n in range(200, 204)] == [0.0, 0.5, 1.0, None]
     assert standing(lead, 201)["failure_codes"] == ["FM-3"]
-    lowest = lowest_confidence_json(lead)
-    assert [each["trace_id"] for each in lowest] == ["d-200", "d-201"]
-    assert lowest[1]["verdicts"][1]["critique"] == "Curt."
+    lowest = lowest_confidence(lead, 10)
+    assert [each.trace.external_id for each in lowest] == ["d-200", "d-201"]
+    assert lowest[1].failures[0].verdict.critique == "Curt."
     assert standing(lead, 0)["verdicts"] == []  # it was here before the monitors
 
 
@@ -176,7 +176,7 @@ def test_sealed_traces_are_never_sent_and_one_sealed_later_is_hidden(
     label_from_file(lead, [{"trace_id": "d-200", "verdict": "pass", "pile": "sealed"}])
 
     assert standing(lead, 200) == {"verdicts": [], "failure_codes": [], "confidence": None}
-    assert len(lowest_confidence_json(lead, 100)) == 40
+    assert len(lowest_confidence(lead, 100)) == 40
     assert figures_of(lead)[0].estimate.flagged.total == 40
     with pytest.raises(Forbidden):
         standing(reviewer, 0)
@@ -250,7 +250,7 @@ def test_a_new_version_takes_over_without_a_gap_and_its_verdict_is_the_one_that_
     add_monitor(lead, second.version, Terms(), include_existing=True, override=True)
     work()
     assert standing(lead, 200)["confidence"] == 1.0
-    assert lowest_confidence_json(lead) == []
+    assert lowest_confidence(lead, 10) == []
 
 
 def test_stopping_a_stuck_monitor_frees_the_traces_that_waited_for_it(lead, question, provider):
