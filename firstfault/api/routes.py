@@ -31,6 +31,8 @@ from traces.importers.rows import BadRow, Place, ReadOptions, TraceRow
 from traces.live import receive_traces
 from traces.store import traces_of
 
+View = Callable[..., Any]
+
 MOST_TRACES = 5000
 ERRORS = frozenset({400, 401, 403, 404, 409, 413, 415, 422, 429, 503})
 
@@ -56,8 +58,10 @@ for _kind in (Exception, HttpError, ValidationError):
     api.add_exception_handler(_kind, _refuse)
 
 
-def _route(method: str, path: str, shape: type, status: int = 200, body: Json | None = None) -> Any:
-    def add(view: Callable[..., Any]) -> Any:
+def _route(
+    method: str, path: str, shape: type, status: int = 200, body: Json | None = None
+) -> Callable[[View], View]:
+    def add(view: View) -> View:
         return api.api_operation(
             [method],
             f"/projects/{{slug}}/{path}",

@@ -1,17 +1,14 @@
-from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
 from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse
-from django.urls import path, re_path
+from django.urls import URLPattern, URLResolver, path, re_path
 from django.views.decorators.csrf import csrf_exempt
 
 from firstfault.api.otlp import receive_spans
 from firstfault.api.refusals import Refusal
-from firstfault.api.routes import api
-
-View = Callable[..., HttpResponse]
+from firstfault.api.routes import View, api
 
 
 def _for_programs(view: View) -> View:
@@ -22,7 +19,7 @@ def _for_programs(view: View) -> View:
 def _with_json_for_405(view: View) -> View:
     @wraps(view)
     def wrapped(request: HttpRequest, **kwargs: Any) -> HttpResponse:
-        response = view(request, **kwargs)
+        response: HttpResponse = view(request, **kwargs)
         if response.status_code != 405:
             return response
         message = f"This route takes {response['Allow']}."
@@ -38,13 +35,17 @@ def no_such_route(request: HttpRequest) -> HttpResponse:
     return api.on_exception(request, Refusal(404, message))
 
 
-_routes, _app, _namespace = api.urls
-for _route in _routes:
-    _view = no_such_route if _route.name == "api-root" else _route.callback  # type: ignore[union-attr]
-    _route.callback = _for_programs(_with_json_for_405(_view))  # type: ignore[misc, arg-type]
+def _ninjas_urls() -> tuple[list[URLPattern | URLResolver], str, str]:
+    routes, app, namespace = api.urls
+    for route in routes:
+        assert isinstance(route, URLPattern)
+        view = no_such_route if route.name == "api-root" else route.callback
+        route.callback = _for_programs(_with_json_for_405(view))
+    return routes, app, namespace
+
 
 urlpatterns = [
     path("v1/traces", _for_programs(receive_spans), name="otlp"),
-    path("api/v1/", (_routes, _app, _namespace)),
+    path("api/v1/", _ninjas_urls()),
     re_path("^api/", _for_programs(no_such_route), name="no-such-route"),
 ]
