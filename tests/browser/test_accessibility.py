@@ -7,13 +7,15 @@ from axe_playwright_python.sync_playwright import Axe
 
 LINKS = "links => links.filter(a => !a.closest('[hidden]')).map(a => a.href.split('#')[0])"
 OPTIONS = {"resultTypes": ["violations"], "preload": False}
+# Only the colours differ in the dark, and a whole run takes seconds.
+RULES = {"light": {}, "dark": {"runOnly": ["color-contrast", "link-in-text-block"]}}
 ONE_PAGE_OF_EACH_KIND = re.compile(r"\d+")
 
 
 def serious_faults(page):
-    for scheme in ("light", "dark"):
+    for scheme, rules in RULES.items():
         page.emulate_media(color_scheme=scheme)
-        for fault in Axe().run(page, options=OPTIONS).response["violations"]:
+        for fault in Axe().run(page, options=OPTIONS | rules).response["violations"]:
             if fault["impact"] in ("serious", "critical"):
                 yield f"{page.url}, {scheme}: {fault['id']} at {fault['nodes'][0]['html'][:200]}"
 
@@ -32,11 +34,20 @@ def test_no_page_has_a_serious_fault_in_light_or_dark(installation, page):
             continue
         kinds.add(kind)
         response = page.request.get(url)
-        assert response.ok, url
+        if not response.ok:
+            faults.append(f"{url} answers {response.status}")
+            continue
         if "attachment" in response.headers.get("content-disposition", ""):
             continue
         page.goto(url)
         waiting += page.eval_on_selector_all("a[href]", LINKS)
+        faults += serious_faults(page)
+
+    for path, keys in (("read", ["Escape", "?"]), ("modes/board", ["t", "?"])):
+        page.goto(f"{installation.url}/p/demo/{path}")
+        for key in keys:
+            page.keyboard.press(key)
+        page.locator(":popover-open").wait_for()
         faults += serious_faults(page)
 
     page.context.clear_cookies()
