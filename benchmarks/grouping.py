@@ -4,7 +4,7 @@ Each FILE is JSON Lines of {"id", "note", "category"}. Groups are scored by adju
 information at the true number of categories, beside character TF-IDF with Ward's method.
 
 The method was chosen on the notes whose id has an even CRC-32, so only the others are scored.
-A file too small to halve is scored whole.
+A file too small to halve is scored whole, and so is not held out.
 """
 
 import argparse

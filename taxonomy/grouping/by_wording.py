@@ -17,6 +17,7 @@ from taxonomy.grouping import Group
 from taxonomy.grouping.wording import most_typical_first, vectors_of
 
 MIN_SHARE = 0.02
+FEW_NOTES = 100
 NAME_LENGTH = 70
 NAME_CANDIDATES = 5
 SOLVED_WHOLE = 300  # notes; past this, only the leading eigenvectors are worked out
@@ -31,7 +32,9 @@ def group_by_wording(texts: Sequence[str], groups: int | None = None) -> list[Gr
     if not len(linked):
         return []
     wanted = min(groups or _usual_count(len(texts)), len(linked))
-    merges = ward(_embedding(vectors[linked], wanted))
+    # Among few notes the leading dimensions are partly chance, so the next ones are kept too.
+    dimensions = 2 * wanted if len(linked) < FEW_NOTES else wanted
+    merges = ward(_embedding(vectors[linked], dimensions))
     heights = [0, *merges[:, 2]]  # cut by height, which never parts equal notes
     labels = fcluster(merges, heights[len(linked) - wanted], "distance")
     found = []
@@ -61,9 +64,8 @@ def _embedding(vectors: sparse.csr_array, dimensions: int) -> NDArray[np.float64
         values, axes = eigsh(likeness, dimensions, which="LA", v0=start, tol=1e-6)
     points = (axes * np.sqrt(values.clip(0).round(9)))[:, -dimensions:]
     lengths = np.linalg.norm(points, axis=1, keepdims=True)
-    return np.asarray(points / np.maximum(lengths, 1e-6)).round(
-        6
-    )  # so that equal notes are one point
+    on_sphere = np.asarray(points / np.maximum(lengths, 1e-6))
+    return on_sphere.round(6)  # so that equal notes are one point
 
 
 def _name(typical: Sequence[str]) -> str:
