@@ -23,6 +23,7 @@ from core.lookup import one
 from core.models import Member, Role
 from core.stats.gate import Gate
 from traces.models import Trace
+from traces.store import batches
 
 # A count over fewer sealed traces than this gives away their verdicts.
 FEWEST_HIDDEN = 5
@@ -197,8 +198,12 @@ def disagreements_of(lead: Member, run: Measurement) -> list[Comparison]:
 def pinned(run: Measurement) -> list[Comparison]:
     """Sealed or not, so only for adding up. What a person sees comes from `comparisons_of`."""
     labels = run.labels.select_related("label__trace", "label__author").order_by("label__trace")
-    verdicts = run.version.verdicts.filter(trace__in=run.labels.values("label__trace"))
-    by_trace = {verdict.trace_id: verdict for verdict in verdicts}
+    # By id: as a subquery, PostgreSQL may run it again for each of a monitor's many verdicts.
+    by_trace = {
+        verdict.trace_id: verdict
+        for ids in batches(label.label.trace_id for label in labels)
+        for verdict in run.version.verdicts.filter(trace__in=ids)
+    }
     return [Comparison(label, by_trace[label.label.trace_id]) for label in labels]
 
 
