@@ -41,6 +41,11 @@ def size_flag(default: int) -> int:
     return int(parser.parse_args().size)
 
 
+def require_postgres() -> None:
+    if os.environ.get("FIRSTFAULT_TEST_DATABASE") != "postgres":
+        sys.exit("Set FIRSTFAULT_TEST_DATABASE=postgres and FIRSTFAULT_TEST_POSTGRES_URL.")
+
+
 @contextmanager
 def scratch_installation() -> Iterator[Path]:
     """A folder to work in. This process and those it starts share the installation inside it."""
@@ -88,12 +93,17 @@ def filled_project(count: int, name: str = "benchmark") -> "Member":
 
 
 def add_traces(lead: "Member", records: Iterable[dict[str, Any]]) -> None:
-    from traces.importers.normalising import Normaliser
-    from traces.importers.rows import Entry, Place, ReadOptions
     from traces.importing import import_traces
 
+    import_traces(lead, "invented", rows_of(records))
+
+
+def rows_of(records: Iterable[dict[str, Any]]) -> Iterator[Any]:
+    from traces.importers.normalising import Normaliser
+    from traces.importers.rows import Entry, Place, ReadOptions
+
     entries = (Entry(Place("invented", line), record) for line, record in enumerate(records, 1))
-    import_traces(lead, "invented", map(Normaliser(ReadOptions()).row, entries))
+    return map(Normaliser(ReadOptions()).row, entries)
 
 
 def write_traces(path: Path, count: int, start: int = 0) -> Path:

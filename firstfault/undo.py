@@ -11,6 +11,7 @@ from core.models import AuditEntry, Member, Role
 from core.projects import lock
 from core.text import counted
 from production.models import Scoring
+from traces.counting import recount
 from traces.importing import remove_hidden
 from traces.models import Import, Sample, SampleItem, Trace
 from traces.store import batches, revisions_of
@@ -37,6 +38,7 @@ def undo_import(lead: Member, import_id: int) -> str:
             raise _worked_on(origin)
         samples = _delete_samples(origin)
         restored = _hide(lead, origin)
+        recount(lead.project)
         AuditEntry.log(lead, "undo_import", origin.name)
     for judged in (Scoring, Verdict):  # or a running monitor would leave no import undoable
         judged.objects.filter(trace__origin=origin).delete()

@@ -13,9 +13,9 @@ from core.models import Member, Role
 from core.projects import lock
 from production.standing import lowest_confidence, monitors_of
 from production.traffic import recent_traffic
+from traces.counting import trace_count
 from traces.models import Sample, SampleItem
 from traces.samples import draw_sample
-from traces.store import traces_of
 
 LOWEST_ROUND, REFRESH_ROUND = 20, 100
 REFRESH_EVERY = timedelta(days=30)
@@ -34,7 +34,7 @@ def start_lowest_round(lead: Member) -> Round:
         method=Sample.Method.PICKED,
         seed=0,
         population="traces",  # readers see this, and must not be told what a judge thought
-        population_size=traces_of(lead).count(),
+        population_size=trace_count(lead.project),
     )
     SampleItem.objects.bulk_create(SampleItem(sample=sample, trace=each.trace) for each in lowest)
     return start_round(lead, [lead.pk], sample_id=sample.pk)

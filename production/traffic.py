@@ -2,16 +2,16 @@
 
 from dataclasses import dataclass
 
-from django.db.models import F
-
 from core.models import Member
 from production.periods import EARLIEST_DAY, RECENT, Period, today
 from traces.filters import Traces, since, until
+from traces.models.indexes import SPARSE, one_in
 from traces.store import traces_of
 
 LATEST_UNDATED = 2000
 # Primes, so that traces that take turns in some pattern are still surveyed evenly.
 STEPS = (1, 3, 7, 13, 31, 61, 127, 251, 509, 1021, 2039, 4093)
+STEPS_WITHOUT_INDEX = 7
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,11 @@ def recent_traffic(member: Member) -> Recent:
 
 
 def thinned(traces: Traces, most: int) -> tuple[Traces, int]:
-    """One in so many of them, and how many that is."""
-    total = traces.count()
-    step = next((each for each in STEPS if total <= each * most), STEPS[-1])
-    return traces.alias(turn=F("pk") % step).filter(turn=0), step
+    """One in so many of them, and how many that is. Of very many, only an index's few are read."""
+    sparse = traces.filter(one_in(SPARSE))
+    if (total := sparse.count()) * SPARSE > most * STEPS_WITHOUT_INDEX:
+        traces, unit = sparse, SPARSE
+    else:
+        total, unit = traces.count(), 1
+    step = unit * next((each for each in STEPS if total <= each * most), STEPS[-1])
+    return traces.filter(one_in(step)), step

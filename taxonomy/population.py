@@ -7,6 +7,7 @@ from annotate.models import Round
 from annotate.rounds import rounds_of
 from core.models import Member
 from core.text import counted
+from traces.counting import trace_count
 from traces.store import batches, traces_of
 
 
@@ -33,7 +34,7 @@ def population_of_all(lead: Member, read: Set[str]) -> Population:
     if not read:
         return Population("No trace has been read yet.", False)
     traces = traces_of(lead)
-    total, these = traces.count(), f"The {counted(len(read), 'trace')} read"
+    total, these = trace_count(lead.project), f"The {counted(len(read), 'trace')} read"
     if len(read) >= total == sum(traces.filter(external_id__in=b).count() for b in batches(read)):
         return Population(f"All {counted(total, 'trace')} of this project were read.", True)
 

@@ -13,6 +13,7 @@ from django.utils import timezone
 from core.errors import BadInput
 from core.models import Member, Role
 from core.projects import lock
+from traces.counting import count_in
 from traces.digest import digest_of
 from traces.import_report import ImportReport
 from traces.importers.rows import BadRow, Place, TraceRow
@@ -153,6 +154,7 @@ def _publish(origin: Import, report: ImportReport, at_start: Edition, earlier: l
     origin.added = hidden.update(state=Trace.State.CURRENT) - origin.revised
     origin.published_at, origin.indexed_through = timezone.now(), 0
     origin.save()
+    count_in(origin.project, origin.added)
     report.unchanged += written - origin.added - origin.revised
     report.added, report.revised = origin.added, origin.revised
 

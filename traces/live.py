@@ -3,7 +3,7 @@
 They all belong to one import for each project, which is never undone.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from django.db import transaction
 from django.db.models import F
@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from core.models import Member, Role
 from core.projects import lock
+from traces.counting import count_in
 from traces.digest import digest_of
 from traces.import_report import ImportReport
 from traces.importers.rows import TraceRow
@@ -44,11 +45,11 @@ def store_live(sender: Member, rows: Sequence[TraceRow]) -> ImportReport:
             names = {name for name, _ in new}
             report.added = len(names - {name for name, _ in stored})
             report.revised = len(new) - report.added
-            for ids in batches(pk for (name, _), pk in stored.items() if name in names):
-                Trace.objects.filter(pk__in=ids).update(state=Trace.State.REPLACED)
+            replaced = _replace(pk for (name, _), pk in stored.items() if name in names)
             origin = _count(sender, report)
             ids = write_shown(origin, [(distinct[key], key[1]) for key in new])
             add_to_index({pk: words[key] for pk, key in zip(ids, new, strict=True)})
+            count_in(sender.project, len(names) - replaced)
     report.unchanged = len(rows) - len(new)
     return report
 
@@ -66,6 +67,12 @@ def _stored(sender: Member, names: set[str]) -> dict[tuple[str, str], int]:
         for batch in batches(names)
         for name, digest, pk in revisions.filter(external_id__in=batch)
     }
+
+
+def _replace(revisions: Iterable[int]) -> int:
+    current = Trace.objects.filter(state=Trace.State.CURRENT)
+    some = (current.filter(pk__in=ids) for ids in batches(revisions))
+    return sum(traces.update(state=Trace.State.REPLACED) for traces in some)
 
 
 def _count(sender: Member, report: ImportReport) -> Import:

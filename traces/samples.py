@@ -10,10 +10,10 @@ from django.db.models import QuerySet
 from core.errors import BadInput
 from core.lookup import one
 from core.models import Member, Role
+from traces.counting import trace_count
 from traces.facets import values_by_trace
 from traces.models import Sample, SampleItem, Trace
 from traces.patterns import AnswerPattern
-from traces.store import traces_of
 
 Method = Sample.Method
 
@@ -71,7 +71,7 @@ def draw_sample(
             seed=seed,
             population=population,
             population_size=len(ids),
-            is_filtered=len(ids) < traces_of(lead).count(),
+            is_filtered=len(ids) < trace_count(lead.project),
         )
         SampleItem.objects.bulk_create(SampleItem(sample=sample, trace_id=pk) for pk in drawn)
     return sample

@@ -12,6 +12,7 @@ from calibration.models import Measurement
 from calibration.trust import update_mode_status
 from core.models import Project
 from core.text import counted
+from traces.counting import recount
 from traces.models import Import, Sample, SampleItem, Trace
 
 ERASED = "erased since"
@@ -24,6 +25,7 @@ def kept_true(project: Project, revisions: QuerySet[Trace], caveats: list[str]) 
     compared = Measurement.objects.filter(labels__label__trace__in=revisions)
     lost = Counter(compared.select_related("wording__question"))
     yield
+    recount(project)
     for run, labels in lost.items():
         run.left_out[ERASED] = run.left_out.get(ERASED, 0) + labels
         run.save(update_fields=["left_out"])

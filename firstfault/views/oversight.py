@@ -9,7 +9,8 @@ from core.models import Role
 from core.web import ProjectRequest, go
 from firstfault.audit import audit_log
 from firstfault.erasing import projects, traces
-from traces.store import trace_for, traces_of
+from traces.counting import trace_count
+from traces.store import trace_for
 
 EVENTS_PER_PAGE = 100
 
@@ -43,4 +44,4 @@ def erase_project(request: ProjectRequest) -> HttpResponse:
         caveats = projects.erase_project(owner, request.POST.get("slug", ""))
         messages.success(request, "\n".join([f"Erased {owner.project.name}.", *caveats]))
         return redirect("projects")
-    return render(request, "firstfault/erase_project.html", {"traces": traces_of(owner).count()})
+    return render(request, "firstfault/erase_project.html", {"traces": trace_count(owner.project)})

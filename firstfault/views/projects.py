@@ -15,7 +15,7 @@ from firstfault.audit import erased_projects
 from firstfault.demo import load_demo
 from firstfault.overview import next_step
 from taxonomy.counts import tally
-from traces.store import traces_of
+from traces.counting import trace_count
 
 
 class ProjectForm(Form):
@@ -60,7 +60,7 @@ def demo(request: UserRequest) -> HttpResponse:
 
 def home(request: ProjectRequest) -> HttpResponse:
     member = request.member
-    context = {"next": next_step(member), "traces": traces_of(member).count()}
+    context = {"next": next_step(member), "traces": trace_count(member.project)}
     if member.is_lead:
         context |= {
             "tally": tally(member),

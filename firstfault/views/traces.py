@@ -23,6 +23,7 @@ from firstfault import finding
 from production.standing import standings_of
 from taxonomy.models import Mode, Placement
 from taxonomy.modes import modes_of
+from traces.counting import trace_count
 from traces.display.card import draw_trace
 from traces.facets import usual_values
 from traces.filters import ORDERS, crash_groups, crashed
@@ -31,7 +32,6 @@ from traces.listing import COUNTED, PAGE_SIZE, Listing, Tally, list_page, tally_
 from traces.models import Trace
 from traces.store import revisions_of, trace_for, traces_of
 
-COUNTED_UNFILTERED = 200_000
 OFFERED_FIELDS = 40
 OFFERED_VALUES = 25  # a field with more is an id or a measure, and its value is typed
 # Each has a box of its own. The other filters are added from a menu, and add up.
@@ -127,7 +127,7 @@ def _listing(request: ProjectRequest, found: finding.Found) -> Listing:
     if "count" in request.GET:
         return replace(listing, tally=Tally(found.traces.count()))
     if not found.conditions:
-        return replace(listing, tally=tally_of(found.traces, COUNTED_UNFILTERED))
+        return replace(listing, tally=Tally(trace_count(request.member.project)))
     return listing
 
 

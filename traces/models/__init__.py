@@ -1,6 +1,6 @@
 from traces.models.samples import Sample, SampleItem
 from traces.models.spans import SpanGroup, StagedSpan
-from traces.models.traces import Import, Trace, TraceBody, TraceWords
+from traces.models.traces import Import, Trace, TraceBody, TraceCount, TraceWords
 
 __all__ = [
     "Import",
@@ -10,5 +10,6 @@ __all__ = [
     "StagedSpan",
     "Trace",
     "TraceBody",
+    "TraceCount",
     "TraceWords",
 ]

@@ -5,9 +5,16 @@ from typing import Any
 from django.db import models
 from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 from django.db.backends.ddl_references import Statement
+from django.db.models.lookups import Exact
 
 # The paths and values in `facets`, as an array. A query must spell it alike to use its index.
 FACET_PARTS = "string_to_array(translate(%(expressions)s, chr(9), chr(10)), chr(10))"
+# One trace in this many is in an index of its own, so that a survey need not pass all the others.
+SPARSE = 31
+
+
+def one_in(step: int) -> Exact:
+    return Exact(models.F("id") % step, 0)
 
 
 class _PerDatabase(models.Index):

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from core.models import Member, Project
 from core.models.fields import FreeText
-from traces.models.indexes import CurrentIndex, FacetIndex
+from traces.models.indexes import SPARSE, CurrentIndex, FacetIndex, one_in
 from traces.record import TraceRecord
 
 
@@ -72,6 +72,11 @@ class Trace(models.Model):
                 condition=models.Q(state=1, edit_distance__isnull=False),
                 name="traces_by_edit",
             ),
+            CurrentIndex(
+                fields=["project", "state", "created_at", "id", "edit_distance"],
+                condition=models.Q(one_in(SPARSE), state=1),
+                name="sparse_traces",
+            ),
             FacetIndex(fields=["facets"], name="traces_by_facet"),
             models.Index(fields=["project", "external_id"], name="traces_by_id"),
             models.Index(
@@ -102,6 +107,13 @@ class TraceBody(models.Model):
     trace = models.OneToOneField(Trace, models.CASCADE, primary_key=True, related_name="body")
     content = models.TextField()
     raw = models.TextField()
+
+
+class TraceCount(models.Model):
+    """Of a project's current traces; see `traces.counting`."""
+
+    project = models.OneToOneField(Project, models.CASCADE, related_name="+")
+    number = models.PositiveBigIntegerField()
 
 
 class TraceWords(models.Model):
