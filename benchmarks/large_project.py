@@ -1,7 +1,7 @@
 """A project in every stage of the week, grown to a million traces in minutes. PostgreSQL only.
 
 Made by the product: the demo with its labels, measured checks and eval runs; 2,800 traces of 4 KB,
-2,000 of them with a note; and 5,000 short ones (two sentences and two passage names), indexed and
+2,000 of them with a note; and 5,000 short ones (a dozen words and two passages' names), indexed and
 scored by a check that watches every trace.
 
 Made by SQL: copies of the short ones, each with its search entry, verdict and score, under new ids
@@ -10,8 +10,10 @@ as real ones, but the bodies and the search index are far smaller, and a word is
 """
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from datetime import timedelta
+from functools import partial
 from typing import Any
 
 from django.db import connection, transaction
@@ -39,7 +41,14 @@ from traces.store import traces_of
 SMALL = 1_000
 FULL_SIZED, NOTED, MODES, SHORT = 2_000, 2_000, 10, 5_000
 SPAN = timedelta(weeks=26)
-COPIED = (Trace, TraceBody, TraceWords, Verdict, Scoring)
+# No foreign key is checked, and the join leaves the rows in the order of their ids.
+IN_A_HURRY = """
+    SET session_replication_role = replica; SET enable_mergejoin = off; SET work_mem = '256MB'
+"""
+OWN_INDEXES = """
+    SELECT indexname, indexdef FROM pg_indexes
+    WHERE tablename = %s AND indexname NOT IN (SELECT conname FROM pg_constraint)
+"""
 
 
 def small_project() -> Member:
@@ -78,42 +87,31 @@ def _dated(count: int, start: int) -> Iterator[dict[str, Any]]:
 
 
 def _shortened(trace: dict[str, Any]) -> dict[str, Any]:
-    question, answer = (trace[name].partition(".")[0] for name in ("input", "output"))
-    passages = [{"ref": each["ref"], "text": "A seat is 5 €."} for each in trace["context"][:2]]
-    price = " It is 9 € [1]." if "€" in trace["output"] else ""  # which fails the check
+    question, answer = (" ".join(trace[name].split()[:6]) for name in ("input", "output"))
+    passages = [{"ref": each["ref"], "text": "5 €"} for each in trace["context"][:2]]
+    price = " 9 € [1]." if "€" in trace["output"] else ""  # which fails the check
     said = {"input": question, "output": answer + price, "sent": trace["sent"] and answer}
     return trace | said | {"context": passages}
 
 
-@transaction.atomic
 def _copy_latest_import(count: int) -> None:
     origin = Import.objects.latest("pk")
     last = origin.traces.aggregate(id=Max("pk"))["id"]
-    name = "'copy-' || copy.id"
     date = f"now() - interval '{SPAN.days} days' * ({last + count} - copy.id) / {count}"
+    copy = partial(_copy, last, count)
+    with ThreadPoolExecutor(2) as pool:
+        copies = [
+            pool.submit(copy, TraceWords, "rowid"),
+            pool.submit(copy, Trace, "id", external_id="'copy-' || copy.id", created_at=date),
+            pool.submit(copy, TraceBody, "trace_id", raw="'{}'"),
+            pool.submit(copy, Verdict, "trace_id"),
+            pool.submit(copy, Scoring, "trace_id", day=f"({date})::date", lot="random()"),
+        ]
+    for each in copies:
+        each.result()
 
-    with connection.cursor() as cursor, _without_indexes():
-
-        def copy(model: type[Model], key: str, **changed: str) -> None:
-            columns = [f.column for f in model._meta.concrete_fields if f.column != "id"]
-            values = {column: f"original.{column}" for column in columns} | changed
-            values[key] = "copy.id"
-            table = model._meta.db_table
-            cursor.execute(
-                f"INSERT INTO {table} ({', '.join(values)}) SELECT {', '.join(values.values())} "
-                f"FROM generate_series({last + 1}, {last + count}) copy(id) "
-                f"JOIN {table} original ON original.{key} = {last} - copy.id % {SHORT}"
-            )
-
-        cursor.execute("SET LOCAL enable_mergejoin = off")  # so that rows lie in the order of ids
-        cursor.execute("SET LOCAL work_mem = '256MB'")
-        copy(Trace, "id", external_id=name, source="'T-' || copy.id / 2", created_at=date)
-        copy(TraceBody, "trace_id", raw="'{}'")
-        copy(TraceWords, "rowid", words="words || to_tsvector('simple', 'copy ' || copy.id)")
-        copy(Verdict, "trace_id")
-        copy(Scoring, "trace_id", day=f"({date})::date", lot="random()")
+    with connection.cursor() as cursor:
         cursor.execute(f"SELECT setval('traces_trace_id_seq', {last + count})")
-
     Import.objects.filter(pk=origin.pk).update(added=F("added") + count)
     unseen = Unseen.objects.get(first=last + 1)
     Unseen.objects.filter(pk=unseen.pk).update(first=last + count + 1)
@@ -122,19 +120,21 @@ def _copy_latest_import(count: int) -> None:
         Week.objects.update_or_create({"arrived": arrived}, monitor=unseen.monitor, start=start)
 
 
-@contextmanager
-def _without_indexes() -> Iterator[None]:
-    """Building them afterwards is several times as quick. Foreign keys go unchecked meanwhile."""
-    with connection.cursor() as cursor:
-        cursor.execute("SET LOCAL session_replication_role = replica")
-        cursor.execute("SET LOCAL maintenance_work_mem = '1GB'")
+def _copy(last: int, count: int, model: type[Model], key: str, **changed: str) -> None:
+    """The rows of the short traces, which end at the id `last`. `changed` are SQL expressions."""
+    table = model._meta.db_table
+    columns = [field.column for field in model._meta.concrete_fields if field.column != "id"]
+    values = {column: f"original.{column}" for column in columns} | changed | {key: "copy.id"}
+    with closing(connection), connection.cursor() as cursor:
+        cursor.execute(IN_A_HURRY)
+        cursor.execute(OWN_INDEXES, [table])
+        indexes = dict(cursor.fetchall())  # several times as quick to build afterwards
+        for name in indexes:
+            cursor.execute(f"DROP INDEX {name}")
         cursor.execute(
-            "SELECT indexname, indexdef FROM pg_indexes WHERE tablename = ANY(%s) "
-            "AND indexname NOT IN (SELECT conname FROM pg_constraint)",
-            [[model._meta.db_table for model in COPIED]],
+            f"INSERT INTO {table} ({', '.join(values)}) SELECT {', '.join(values.values())} "
+            f"FROM generate_series({last + 1}, {last + count}) copy(id) "
+            f"JOIN {table} original ON original.{key} = {last} - copy.id % {SHORT}"
         )
-        indexes = dict(cursor.fetchall())
-        cursor.execute(f"DROP INDEX {', '.join(indexes)}")
-        yield
         for definition in indexes.values():
             cursor.execute(definition)

@@ -3,8 +3,9 @@
 import django.db.models.deletion
 import django.db.models.expressions
 import django.db.models.lookups
-import traces.models.indexes
 from django.db import migrations, models
+
+import traces.models.indexes
 
 
 class Migration(migrations.Migration):
