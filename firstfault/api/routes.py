@@ -42,7 +42,8 @@ api = NinjaAPI(
     description="Send traces and eval runs, and read what was found in them.",
     auth=Token(),
     urls_namespace="api",
-    docs=Swagger({"validatorUrl": None}),
+    # Deep links sit inside buttons, where a screen reader cannot reach them.
+    docs=Swagger({"validatorUrl": None, "deepLinking": False}),
 )
 
 
