@@ -161,7 +161,7 @@ def _flagged(lead: Member, traces: Traces, value: str) -> Narrowed:
     first, _, last = days.partition(":")
     watcher, period = Watcher(monitor_for(lead, monitor_id)), Period(_day(first), _day(last))
     flagged = counting_in(watcher.monitor, period).filter(state=Outcome.FAIL)
-    words = f"of {period} flagged by {watcher.monitor} ({watcher.trust.level.words.lower()})"
+    words = f"of {period} flagged by {watcher.name_with_trust}"
     return traces.filter(pk__in=flagged.values("trace")), words
 
 

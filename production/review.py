@@ -93,7 +93,7 @@ def _rise(figures: Figures) -> Iterator[Condition]:
         return
     if now.low > before.high:
         detail = (
-            f"{figures.monitor} ({figures.trust.level.words.lower()}) flagged {now} from {week}, "
+            f"{figures.name_with_trust} flagged {now} from {week}, "
             f"and {before} in the four weeks before. Read the traces with the lowest confidence."
         )
         yield Condition(key, f"Flagged more often: {figures.title}", detail)

@@ -98,7 +98,7 @@ def _gap(lead: Member, monitors: Sequence[Figures]) -> Sign:
         live = Rate(counts[State.FAIL], counts[State.FAIL] + counts[State.PASS])
         in_set = next(filter(None, (_failing_in(side, figures) for side in sides)), None)
         if in_set and live.total:
-            pairs.append((figures.monitor, in_set, live))
+            pairs.append((figures.name_with_trust, in_set, live))
     if not pairs:
         why = "No recent eval run used a check or judge that has also scored production."
         return Sign(GAP, Level.UNKNOWN, why)
@@ -206,7 +206,8 @@ def _aged(monitors: Sequence[Figures]) -> Sign:
         return Sign(AGED, Level.UNKNOWN, "No running monitor has been measured.")
     old = {monitor: at for monitor, at in dates.items() if at < timezone.now() - OLD_LABELS}
     if not old:
-        return Sign(AGED, Level.FINE, f"Their labels are mostly under {OLD_LABELS.days} days old.")
+        fresh = f"The measurements rest mostly on labels under {OLD_LABELS.days} days old."
+        return Sign(AGED, Level.FINE, fresh)
     said = (
         f"Half of the labels that {monitor} was measured on are from {date_format(at, 'j M Y')} "
         "or earlier."

@@ -44,6 +44,10 @@ class Watcher:
         return mode
 
     @property
+    def name_with_trust(self) -> str:
+        return f"{self.monitor} ({self.trust.level.words.lower()})"
+
+    @property
     def overridden_by(self) -> str | None:
         lead = self.monitor.overridden_by
         return lead.author.name if lead and not self.trust.is_trusted else None

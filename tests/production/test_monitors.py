@@ -264,6 +264,19 @@ def test_stopping_a_stuck_monitor_frees_the_traces_that_waited_for_it(lead, ques
     assert standing(lead, 200)["confidence"] == 1.0
 
 
+def test_a_lead_overrides_changes_and_stops_a_monitor_on_its_pages(lead, question):
+    client, pages = signed_in(lead), "/p/drafts/production/monitors"
+    asked = {"version": judge_of(lead, question).pk, "per_week": 200}
+    assert "tick the last box" in client.post(f"{pages}/new", asked).text
+    client.post(f"{pages}/new", asked | {"override": "on"})
+    page = f"{pages}/{figures_of(lead)[0].monitor.pk}"
+
+    changed = client.post(page, {"per_week": 50, "advisory": "on"}, follow=True)
+    assert "judge@1 on about 50 traces a week, advisory" in changed.text
+    assert "Stopped:" in client.post(f"{page}/stop", follow=True).text
+    assert "Start it again" in client.get(page).text
+
+
 def test_a_monitor_outlives_the_role_of_who_added_it(owner, lead, question):
     watch_citations(lead, question)
     Member.objects.filter(pk=lead.pk).update(role=Role.REVIEWER)
