@@ -23,7 +23,7 @@ NAMES = {
     "expected": (*TRACE_NAMES["expected"], "reference", "answer"),
     "checks": ("checks", "check"),
     "mentions": ("mentions", "must_mention"),
-    "note": ("note", "notes", "comment"),
+    "note": ("note", "notes", "comment", "comments", "remark", "remarks"),
 }
 _SEPARATORS = {
     "checks": r"[\s,;]+",

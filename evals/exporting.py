@@ -1,10 +1,13 @@
 """A version's open cases and its judges, as a folder for Git."""
 
+import codecs
 import io
 import re
 import zipfile
+from collections.abc import Iterator
 from pathlib import Path
 
+from calibration.trust import Level
 from core.errors import BadInput
 from core.models import Member
 from evals.engine.folder import SUITE_FILE, content_of, file_stem, files_of
@@ -13,7 +16,7 @@ from evals.engine.suite import Case, Target
 from evals.models import SetVersion
 from evals.sets import names_in, stored
 from evals.variants import variants_of
-from evals.versions import part_of, set_versions_of, suite_of
+from evals.versions import examine_draft, part_of, set_versions_of, suite_of
 
 _NO_TARGET = b"""
 # Say how to call your system, then run `firstfault eval run` on this folder.
@@ -21,7 +24,7 @@ _NO_TARGET = b"""
 # command = ["python", "answer.py"]
 # sources = ["answer.py"]
 """
-_VERSION = re.compile(rb"^(version[ \t]*=[ \t]*)\d+", re.MULTILINE)
+_VERSION = re.compile(rb"^[ \t]*version[ \t]*=[ \t]*\d+", re.MULTILINE)
 
 
 def suite_files(lead: Member, version: SetVersion) -> dict[str, bytes]:
@@ -53,28 +56,34 @@ def write_folder(lead: Member, version: SetVersion, folder: Path) -> list[str]:
     files, warnings = suite_files(lead, version), []
     present = [path for path in folder.glob("cases/**/*.json") if not path.name.startswith(".")]
     _require_known(version, present)
+    for name in _judges_to_keep(lead, version, folder):
+        files.pop(name, None)
     if (folder / SUITE_FILE).exists():
-        ours, theirs = files[SUITE_FILE], content_of(folder / SUITE_FILE)
-        wanted, found = toml_in(SUITE_FILE, ours), toml_in(str(folder / SUITE_FILE), theirs)
-        if found.get("name") != wanted["name"]:
-            raise BadInput(f"{folder} holds another suite than {wanted['name']}. Choose another.")
-        number = str(version.number).encode()
-        if "version" in found:
-            files[SUITE_FILE] = _VERSION.sub(rb"\g<1>" + number, theirs, count=1)
-        else:
-            files[SUITE_FILE] = b"version = %b\n%b" % (number, theirs.removeprefix(b"\xef\xbb\xbf"))
-        warnings += [
-            f"[{table}] in {SUITE_FILE} differs from the set's, and was left as it is."
-            for table in ("checks", "retrieval")
-            if found.get(table) != wanted.get(table)
-        ]
-    _require_known_judges(lead, version, folder, files)
+        files[SUITE_FILE], warnings = _renumbered(folder / SUITE_FILE, files[SUITE_FILE])
+    if changes := examine_draft(lead, version.case_set).changes:
+        warnings.append(f"Not published, and so not written: {', '.join(changes)}.")
     for path in present:
         path.unlink()
     for name, content in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content)
     return warnings
+
+
+def _renumbered(path: Path, ours: bytes) -> tuple[bytes, list[str]]:
+    """The user's own suite.toml, comments and all, with our version number. And warnings."""
+    theirs = content_of(path)
+    wanted, found = toml_in(SUITE_FILE, ours), toml_in(str(path), theirs)
+    if found.get("name") != wanted["name"]:
+        raise BadInput(f"{path} is of another suite than {wanted['name']}. Choose another folder.")
+    line = b"version = %d" % wanted["version"]
+    text = theirs.removeprefix(codecs.BOM_UTF8)
+    text = _VERSION.sub(line, text, count=1) if "version" in found else b"%b\n%b" % (line, text)
+    return text, [
+        f"[{table}] in {SUITE_FILE} differs from the set's, and was left as it is."
+        for table in ("checks", "retrieval")
+        if found.get(table) != wanted.get(table)
+    ]
 
 
 def _require_known(version: SetVersion, paths: list[Path]) -> None:
@@ -91,11 +100,16 @@ def _require_known(version: SetVersion, paths: list[Path]) -> None:
                 )
 
 
-def _require_known_judges(
-    lead: Member, version: SetVersion, folder: Path, files: dict[str, bytes]
-) -> None:
+def _judges_to_keep(lead: Member, version: SetVersion, folder: Path) -> Iterator[str]:
+    """The files of judges that came from this folder, whose measurements only it has."""
     versions = set_versions_of(lead).filter(case_set=version.case_set)
     known = [judge.definition for each in versions for judge in each.frame.judges.values()]
-    for path in (folder / name for name in files if name.startswith("judges/")):
-        if path.exists() and toml_in(str(path), content_of(path)).get("definition") not in known:
+    for name, judge in version.frame.judges.items():
+        path = folder / "judges" / f"{name}.toml"
+        if not path.exists():
+            continue
+        found = toml_in(str(path), content_of(path)).get("definition")
+        if found not in known:
             raise BadInput(f"{path} was edited by hand. Nothing was changed. Move it away first.")
+        if found == judge.definition and judge.trust == Level.UNMEASURED:
+            yield f"judges/{name}.toml"

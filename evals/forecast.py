@@ -30,8 +30,9 @@ def forecast(lead: Member, suite: Suite, variants: Sequence[Variant], tier: Tier
         yield from unanswered(lead.project, asked)
         for case in suite.cases:
             # The output is not known yet, so the reference answer or the input stands in for it.
-            shown = case.shown | {"expected": case.expected, "output": case.expected or case.input}
-            yield from list(grader.requests(case, TraceRecord(**shown))) * len(targets)
+            answer = case.expected or case.input
+            trace = TraceRecord(**case.shown, expected=case.expected, output=answer)
+            yield from list(grader.requests(case, trace)) * len(targets)
 
     return (
         f"Sends cases and outputs to {whom}: up to {estimate(requests(), USUAL_REPLY_TOKENS)}. "

@@ -79,7 +79,7 @@ def case(request: ProjectRequest, case_id: int) -> HttpResponse:
 
 def _write(request: ProjectRequest, case_set: CaseSet, row: StoredCase | None) -> HttpResponse:
     lead = request.member
-    form = CaseForm(lead, case_set, request.POST or None, row and row.case)
+    form = CaseForm(lead, case_set, request.POST or None, row.case if row else None)
 
     def write() -> str:
         return f"Saved {sets.write_case(lead, case_set, form.case_fields(), row).external_id}."

@@ -207,6 +207,7 @@ def test_the_command_updates_a_folder_and_keeps_what_was_written_by_hand(owner, 
 
     assert "mine.json has a case" in cli("eval", "export", "suite", status=2).stderr
     assert cli("eval", "import", "suite", "--json")["added"] == 1
+    assert "not written: 1 case added" in cli("eval", "export", "other").stderr
     publish(owner, case_set)
     cli("eval", "export", "suite")
     assert sorted(path.name for path in cases.iterdir()) == ["c-001.json", "c-003.json"]
@@ -217,3 +218,17 @@ def test_the_command_updates_a_folder_and_keeps_what_was_written_by_hand(owner, 
     assert cli("eval", "run", "suite", "--json")["pins"]["suite"] == "drafts@v3"
     cli("eval", "export", "old", "--set", "drafts@v1")
     assert Path("old/cases/c-002.json").exists()
+
+
+def test_an_export_overwrites_no_judge_file_that_holds_more_than_the_set_knows(owner, cli):
+    judge = 'trust = "trusted"\n[definition]\nprompt = "Right?"\nmodel = "openai:m"\n'
+    files = {"suite.toml": SUITE, "cases/a.json": json.dumps(case(1, judge="j"))}
+    for name, text in (files | {"judges/j.toml": judge}).items():
+        Path(name).parent.mkdir(exist_ok=True)
+        Path(name).write_text(text)
+    cli("eval", "import", ".")
+
+    cli("eval", "export", ".")
+    assert (Path("judges/j.toml").read_text(), Path("suite.toml").read_text()) == (judge, SUITE)
+    Path("judges/j.toml").write_text(judge.replace("Right", "True"))
+    assert "edited by hand" in cli("eval", "export", ".", status=2).stderr
