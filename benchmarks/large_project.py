@@ -116,7 +116,7 @@ def _copy_latest_import(count: int) -> None:
     unseen = Unseen.objects.get(first=last + 1)
     Unseen.objects.filter(pk=unseen.pk).update(first=last + count + 1)
     scorings = Scoring.objects.filter(monitor=unseen.monitor)
-    for start, arrived in scorings.values_list(TruncWeek("day")).annotate(Count("*")):
+    for start, arrived in scorings.values_list(TruncWeek("day")).annotate(n=Count("*")):
         Week.objects.update_or_create({"arrived": arrived}, monitor=unseen.monitor, start=start)
 
 
