@@ -8,8 +8,8 @@ import unicodedata
 from collections.abc import Iterator
 
 from django.db import connection
-from django.db.models import QuerySet
-from django.db.models.expressions import RawSQL
+from django.db.models import F, QuerySet
+from django.db.models.expressions import Combinable, RawSQL
 
 from traces.metadata import leaves
 from traces.models import Trace
@@ -59,12 +59,15 @@ def matching(
         condition = "words MATCH %s"
         wanted = " ".join(f'"{" ".join(words)}"' + "*" * is_prefix for words, is_prefix in terms)
     hits = f"SELECT rowid FROM traces_tracewords WHERE {condition}"
+    key: Combinable = F("pk")
     if between:
         hits += " AND rowid BETWEEN %s AND %s"
+        if connection.vendor == "sqlite":
+            key += 0  # so that it starts from the few traces, and not from the many hits
     elif connection.vendor == "postgresql":
         # It takes an array to be short, and looks each hit up. Else it reads the whole project.
         hits = f"SELECT unnest(ARRAY({hits}))"
-    return traces.filter(pk__in=RawSQL(hits, [wanted, *(between or ())]))
+    return traces.alias(key=key).filter(key__in=RawSQL(hits, [wanted, *(between or ())]))
 
 
 def _terms(query: str) -> Iterator[tuple[list[str], bool]]:
