@@ -13,7 +13,7 @@ FACET_PARTS = "string_to_array(translate(%(expressions)s, chr(9), chr(10)), chr(
 SPARSE = 31
 
 
-def one_in(step: int) -> Exact:
+def one_in(step: int) -> "Exact[int]":
     return Exact(models.F("id") % step, 0)
 
 
