@@ -50,5 +50,5 @@ def create_tables(database: BaseDatabaseWrapper) -> None:
                 is_ours = not apps.get_app_config(app).name.startswith("django.")
                 for step in graph.nodes[app, name].operations if is_ours else ():
                     if isinstance(step, migrations.RunPython) and not step.elidable:
-                        step.code(apps, editor)
+                        step.code(apps, editor)  # type: ignore[arg-type]
                 recorder.record_applied(app, name)

@@ -67,4 +67,4 @@ def tables_after(migrations: Iterable[MigrationName]) -> Apps:
     names = list(migrations)
     if set(names) == known_migrations():
         return installed
-    return MigrationLoader(None).project_state(names).apps  # type: ignore[arg-type]
+    return MigrationLoader(None).project_state(names).apps

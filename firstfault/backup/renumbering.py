@@ -115,4 +115,4 @@ class Renumbering:
 
 def _numbered_by(column: Any) -> Table:
     """The table whose numbers a key holds, through any tables that borrow them for their own."""
-    return _numbered_by(column.target_field) if column.is_relation else column.model  # type: ignore[no-any-return]
+    return _numbered_by(column.target_field) if column.is_relation else column.model

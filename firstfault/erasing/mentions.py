@@ -27,7 +27,7 @@ def mentioning(rows: QuerySet[Any], texts: Iterable[str], *names: str) -> set[An
     ]
     found = set()
     for some in batches(_spellings(texts) if columns else (), TEXTS_AT_ONCE):
-        holds = (
+        holds: Iterable[Any] = (
             GreaterThan(StrIndex(column, Value(text)), 0) for column in columns for text in some
         )
         found |= set(rows.filter(Q(*holds, _connector=Q.OR)).values_list("pk", flat=True))
