@@ -11,3 +11,11 @@ class WithoutSecrets(logging.Formatter):
 
     def format(self, record: logging.LogRecord) -> str:
         return _SECRETS.sub(r"\1***", super().format(record))
+
+
+def explain_wrong_host(record: logging.LogRecord) -> bool:
+    """Django's own advice names a setting that an operator does not have."""
+    problem = record.getMessage().partition(" You may need")[0]
+    record.msg = f"{problem} The proxy must pass on the host that FIRSTFAULT_URL names."
+    record.args, record.exc_info = (), None
+    return True

@@ -10,6 +10,7 @@ import dj_database_url
 
 from core.errors import BadInput
 from firstfault.home import data_folder, secret_key
+from firstfault.logs import explain_wrong_host
 
 
 def _setting(name: str, form: str, example: str) -> str:
@@ -165,6 +166,7 @@ LOGGING = {
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         "django": {"handlers": [], "level": "ERROR"},  # below that, it logs links with tokens
+        "django.security.DisallowedHost": {"filters": [explain_wrong_host]},
         "waitress.queue": {"level": "ERROR"},
     },
 }

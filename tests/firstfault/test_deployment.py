@@ -99,6 +99,7 @@ def test_the_compose_files_commands_make_a_healthy_server_behind_a_proxy(
     assert web.wait(60) == 0
     logs = web.stderr.read() + worker.stderr.read()
     assert "Traceback" not in logs
+    assert "'example.org'. The proxy must pass on the host" in logs
     assert [secret for secret in (provider.key, ACCOUNT["password"]) if secret in logs] == []
     assert start("web").stdout.readline().strip() == PUBLIC  # no link, now that there is a password
 

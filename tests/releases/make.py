@@ -37,6 +37,7 @@ def make(home, folder):
     from django.db import connection
 
     from core.accounts import local_owner
+    from core.projects import memberships_of
     from firstfault.backup.writing import save_backup
     from firstfault.demo import load_demo
     from tests.everything import fill_project
@@ -44,13 +45,14 @@ def make(home, folder):
 
     with ScriptedProvider() as provider:
         os.environ.update(provider.env, no_proxy="127.0.0.1")
-        owners = [load_demo(local_owner()), fill_project(provider)]
+        load_demo(local_owner())
+        fill_project(provider)
     exports = {
         owner.project.slug: {
             what: fingerprint(owner, what)
             for what in ("traces", "notes", "modes", "labels", "verdicts")
         }
-        for owner in owners
+        for owner in memberships_of(local_owner())
     }
     folder.mkdir(exist_ok=True)
     expected = json.dumps({"rows": row_counts(), "exports": exports}, indent=1)

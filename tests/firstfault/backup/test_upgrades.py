@@ -68,6 +68,8 @@ def shape_of(database):
     look, shape = database.introspection, {}
     with database.cursor() as cursor:
         for table in look.table_names(cursor):
+            if table.startswith("auth_"):  # unused, and Django's own migrations differ here
+                continue
             columns = look.get_table_description(cursor, table)
             rules = look.get_constraints(cursor, table).values()
             shape[table] = (
