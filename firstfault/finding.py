@@ -8,7 +8,7 @@ from functools import reduce
 from django.utils.formats import date_format
 
 from annotate.models import Outcome as NoteOutcome
-from annotate.notes import notes_of
+from annotate.notes import visible_notes
 from calibration.evaluators import version_for
 from calibration.labels import standing_labels
 from calibration.models import Answer
@@ -116,7 +116,7 @@ def _crash(member: Member, traces: Traces, value: str) -> Narrowed:
 
 
 def _notes(member: Member, traces: Traces, value: str) -> Narrowed:
-    words, notes = _choice(NOTES, value), notes_of(member).order_by()
+    words, notes = _choice(NOTES, value), visible_notes(member).order_by()
     if value in NoteOutcome.values:
         notes = notes.filter(outcome=value)
     else:

@@ -122,5 +122,6 @@ def test_a_lead_sees_no_note_on_a_trace_still_in_their_share(lead, reviewer, tra
         return [b"Wrong price" in client.get(f"/p/drafts/{page}").content for page in pages]
 
     assert not any(shown())
+    assert "d-0" not in client.get("/p/drafts/traces?notes=fault").text
     save_note(lead, traces[0], "")
     assert all(shown())

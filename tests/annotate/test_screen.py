@@ -53,6 +53,13 @@ def test_fifty_readers_at_once_lose_nothing_though_every_save_is_sent_twice(owne
     assert NoteRevision.objects.count() == 50
 
 
+def test_a_page_is_compressed_unless_that_would_take_longer_than_sending_it(lead):
+    traces = add_traces(lead, [draft(0), draft(1, output="word " * 500_000)])
+    client, gzip = signed_in(lead), {"Accept-Encoding": "gzip"}
+    pages = [client.get(READ, {"trace": trace.pk}, headers=gzip) for trace in traces]
+    assert [page.get("Content-Encoding") for page in pages] == ["gzip", None]
+
+
 def test_the_form_saves_without_the_script(lead):
     first, _ = add_traces(lead, map(draft, range(2)))
     sent = {"trace": first.pk, "revision": 0, "note": "NUL \x00 and\r\nCRLF"}
