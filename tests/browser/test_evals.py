@@ -56,9 +56,11 @@ def test_a_lead_goes_from_a_table_to_a_run_and_reviews_its_partials_by_key(
 
     press("Review 2 borderline answers", "link")
     page.wait_for_load_state()
+    page.wait_for_timeout(300)  # any sooner, a ruling counts as the last key doubled
     page.keyboard.type("c1 of 2 facts\n2")
     expect(page.get_by_text("2 of 2", exact=True)).to_be_visible()
     page.wait_for_load_state()
+    page.wait_for_timeout(300)
     page.keyboard.press("1")
     expect(page.get_by_text("1 good enough, 1 not")).to_be_visible()
     page.get_by_role("link", name="People reviewed 2").click()
