@@ -169,7 +169,8 @@ class RubricForm(DefinitionForm):
             self.initial
         )
         names = []
-        for number, each in enumerate([*given, *[{}] * (rubric.MOST_DIMENSIONS - len(given))], 1):
+        for number in range(1, rubric.MOST_DIMENSIONS + 1):
+            each = given[number - 1] if number <= len(given) else {}
             names += [f"dimension_{number}", f"description_{number}"]
             self.fields[names[-2]] = TextField(
                 label=f"Dimension {number}", required=False, max_length=40, initial=each.get("name")

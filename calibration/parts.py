@@ -11,8 +11,7 @@ def part_scores(run: Measurement) -> dict[str, Score]:
     if not isinstance(pipeline, Pipeline):
         return {}
     labels = dict(run.labels.values_list("label__trace", "verdict"))
-    verdicts = run.version.verdicts.filter(trace__in=run.labels.values("label__trace"))
-    rows = list(verdicts.values_list("trace", "parts"))
+    rows = list(run.verdicts.values_list("trace", "parts"))
     return {
         name: Score.of((labels[trace], parts[name]) for trace, parts in rows if name in parts)
         for name in pipeline.by_name

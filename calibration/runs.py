@@ -137,7 +137,7 @@ def _measure(job: Job) -> dict[str, Any]:
 
 def _leave_out_of_scope(run: Measurement) -> None:
     """They leave every denominator, but a scope that hides real failures must show."""
-    outside = run.version.verdicts.filter(in_scope=False).values("trace")
+    outside = list(run.verdicts.filter(in_scope=False).values_list("trace", flat=True))
     labels = list(run.labels.filter(label__trace__in=outside))
     run.labels.remove(*labels)
     run.left_out |= Counter(f"out of scope, labelled {label.verdict}" for label in labels)
@@ -154,10 +154,9 @@ def _count_calls(run: Measurement, job: Job) -> None:
     whole = definition_of(run.version)
     parts = whole.parts if isinstance(whole, Pipeline) else []
     judges = {part.name for part in parts if part.asks_a_model}
-    verdicts = run.version.verdicts.filter(trace__in=run.labels.values("label__trace"))
     replies = sum(
         len(judges.intersection(ran)) or call is not None
-        for ran, call in verdicts.values_list("parts", "call")
+        for ran, call in run.verdicts.values_list("parts", "call")
     )
     run.calls_cached = max(0, replies - run.calls_made)
 

@@ -103,6 +103,12 @@ class Measurement(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
 
     @property
+    def verdicts(self) -> models.QuerySet[Verdict]:
+        """By a list of ids: until PostgreSQL has analysed new rows, it plans a subquery badly."""
+        traces = list(self.labels.values_list("label__trace", flat=True))
+        return self.version.verdicts.filter(trace__in=traces)
+
+    @property
     def spending(self) -> str:
         """In words; empty where no model was involved."""
         calls = f"Model calls: {self.calls_made:,} made, {self.calls_cached:,} read back."

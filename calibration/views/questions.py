@@ -32,9 +32,9 @@ def new_question(request: ProjectRequest) -> HttpResponse:
     form = QuestionForm(modes, request.POST or None, {"mode": request.GET.get("mode")})
     if form.is_valid():
         values = form.cleaned_data
-        mode = mode_for(lead, values["mode"]) if values["mode"] else None
+        values["mode"] = mode_for(lead, values["mode"]) if values["mode"] else None
         try:
-            asked = questions.create_question(lead, **values | {"mode": mode})
+            asked = questions.create_question(lead, **values)
         except BadInput as error:
             form.add_error(None, str(error))
         else:

@@ -13,7 +13,8 @@ from calibration.results import is_sealed, result_of, reveal
 from calibration.sealed_log import sealed_log
 from calibration.sealed_quotes import refuse_if_quoting_sealed
 from core.errors import BadInput
-from core.models import Job
+from core.models import Job, Role
+from core.tokens import create_token
 from firstfault.exports import EXPORTS
 from tests.judging import MODEL, ids_in, judge_of, measure, number_in, saying
 from tests.labelling import label_from_file, measured, sealed, url
@@ -91,7 +92,7 @@ def routes(patterns, prefix=""):
             yield prefix + str(each.pattern)
 
 
-def test_no_surface_shows_a_sealed_critique_before_a_reveal(lead, question, provider, cli):
+def test_no_surface_shows_a_sealed_critique_before_a_reveal(owner, lead, question, provider, cli):
     hidden = ids_in(question, Pile.SEALED)
     provider.script = lambda call: saying(
         "PASS", critique="CANARY" if f"d-{number_in(call)}" in hidden else "open"
@@ -101,10 +102,11 @@ def test_no_surface_shows_a_sealed_critique_before_a_reveal(lead, question, prov
     trace = traces_of(lead).get(external_id=sealed(question, "fail")[0])
     ids = {
         "project": [lead.project.slug],
+        "slug": [lead.project.slug],
         "question_id": [question.pk],
         "version_id": [version.pk],
         "measurement_id": [run.pk, tried.pk],
-        "trace_id": [trace.pk],
+        "trace_id": [trace.pk, trace.external_id],
         "verdict_id": [Verdict.objects.get(trace=trace).pk],
         "job_id": list(Job.objects.values_list("pk", flat=True)),
         "what": list(EXPORTS),
@@ -123,7 +125,9 @@ def test_no_surface_shows_a_sealed_critique_before_a_reveal(lead, question, prov
         "verdict": "fail",
         "revision": 0,
     }
-    client, reveals = signed_in(lead), 0
+    client, browser, reveals = signed_in(lead), signed_in(lead), 0
+    session = {name: cookie.value for name, cookie in browser.cookies.items()}
+    client.defaults["HTTP_AUTHORIZATION"] = f"Bearer {create_token(owner, 'all', Role.OWNER)[1]}"
 
     def addresses(route):
         if not (slot := re.search(r"<(?:\w+:)?(\w+)>", route)):
@@ -134,13 +138,14 @@ def test_no_surface_shows_a_sealed_critique_before_a_reveal(lead, question, prov
     def posted(address):
         """Undone afterwards, with any job that it began, so that each POST meets the same state."""
         with transaction.atomic():
-            browser, known = signed_in(lead), Job.objects.latest("pk").pk
+            known = Job.objects.latest("pk").pk
             answers = [browser.post(f"{address}?{urlencode(query)}", form, follow=True)]
             jobs = [finish(job) for job in Job.objects.filter(pk__gt=known)]
             answers += [browser.get(url(lead, "job", job.pk), follow=True) for job in jobs]
             was_revealed = Reveal.objects.count() > reveals
             text = b"".join(map(b"".join, answers)) + str([job.result for job in jobs]).encode()
             transaction.set_rollback(True)
+        browser.cookies.load(session)  # one of the routes signs out
         return b"" if was_revealed else text
 
     def said_at(address):
@@ -153,6 +158,7 @@ def test_no_surface_shows_a_sealed_critique_before_a_reveal(lead, question, prov
             for route in routes(get_resolver().url_patterns)
             for address in addresses(route)
         }
+        assert "verdicts" in shown[f"/api/v1/projects/drafts/traces/{trace.external_id}"]
         commands = [("export", what) for what in EXPORTS]
         commands += [("judge", "compare", "-q", "amounts"), ("judge", "export", "judge")]
         shown |= {" ".join(each): cli(*each).stdout for each in commands}
