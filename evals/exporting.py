@@ -53,7 +53,8 @@ def zipped(lead: Member, version: SetVersion) -> bytes:
 
 def write_folder(lead: Member, version: SetVersion, folder: Path) -> list[str]:
     """Brings a folder up to this version, and returns warnings. Nothing written by hand is lost."""
-    files, warnings = suite_files(lead, version), []
+    files = suite_files(lead, version)
+    warnings: list[str] = []
     present = [path for path in folder.glob("cases/**/*.json") if not path.name.startswith(".")]
     _require_known(version, present)
     for name in _judges_to_keep(lead, version, folder):
