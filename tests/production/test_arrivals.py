@@ -6,7 +6,6 @@ import pytest
 from django.db import connection, transaction
 from django.utils import timezone
 
-from calibration.questions import create_question
 from core.models import Job
 from production.models import Scoring, Unseen
 from production.periods import DAY, Period, monday_of, today
@@ -19,11 +18,6 @@ from traces.importers.files import read_traces
 from traces.importing import import_traces
 from traces.live import receive_traces
 from traces.models import Trace
-
-
-@pytest.fixture
-def asked(lead):
-    return create_question(lead, "Do its citations resolve?", name="citations")
 
 
 def send(lead, records):

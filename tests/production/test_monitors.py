@@ -58,12 +58,10 @@ def test_confidence_is_one_a_half_or_nothing_and_none_while_a_verdict_is_missing
     assert standing(lead, 0)["verdicts"] == []  # it was here before the monitors
 
 
-def test_with_the_second_of_two_judges_rate_limited_the_first_is_called_once(
-    lead, question, provider
-):
-    watch_with_judge(lead, question, "first")
-    watch_with_judge(lead, question, "second")
-    watch_citations(lead, question)
+def test_with_the_second_of_two_judges_rate_limited_the_first_is_called_once(lead, asked, provider):
+    watch_with_judge(lead, asked, "first")
+    watch_with_judge(lead, asked, "second")
+    watch_citations(lead, asked)
     provider.script = lambda call: Failure(429) if "second" in call.system else saying("PASS")
     add_traces(lead, [draft(200)])
 
@@ -81,9 +79,9 @@ def test_with_the_second_of_two_judges_rate_limited_the_first_is_called_once(
     assert standing(lead, 200)["confidence"] == 1.0
 
 
-def test_an_outage_is_one_alert_holds_up_no_check_and_loses_no_trace(lead, question, provider):
-    watch_with_judge(lead, question)
-    watch_citations(lead, question)
+def test_an_outage_is_one_alert_holds_up_no_check_and_loses_no_trace(lead, asked, provider):
+    watch_with_judge(lead, asked)
+    watch_citations(lead, asked)
     provider.script = lambda call: Failure(401)
     for number in (200, 201):
         add_traces(lead, [draft(number)])
@@ -101,9 +99,9 @@ def test_an_outage_is_one_alert_holds_up_no_check_and_loses_no_trace(lead, quest
 
 
 def test_an_untrusted_judge_is_refused_unless_a_lead_overrides_and_that_shows(
-    cli, owner, lead, question, provider
+    cli, owner, lead, asked, provider
 ):
-    judge_of(lead, question)
+    judge_of(lead, asked)
     assert "not trusted (not measured)" in cli("monitor", "add", "judge", status=2).output
     assert cli("monitor", "list", "--json") == {"monitors": []}
 
@@ -182,9 +180,9 @@ def test_sealed_traces_are_never_sent_and_one_sealed_later_is_hidden(
         standing(reviewer, 0)
 
 
-def priced_monitor(lead, question, provider):
+def priced_monitor(lead, asked, provider):
     provider.script = lambda call: saying("PASS")
-    judge = add_judge(lead, question, "judge", "Right?", PRICED)
+    judge = add_judge(lead, asked, "judge", "Right?", PRICED)
     return add_monitor(lead, judge, Terms(budget=Decimal("0.50")), override=True)
 
 
@@ -195,8 +193,8 @@ def dear_calls(monkeypatch):
     monkeypatch.setattr("tests.scripted_provider.OUTPUT_TOKENS", 0)
 
 
-def test_a_budget_holds_across_jobs_and_a_higher_one_goes_on(lead, question, provider, dear_calls):
-    monitor = priced_monitor(lead, question, provider)
+def test_a_budget_holds_across_jobs_and_a_higher_one_goes_on(lead, asked, provider, dear_calls):
+    monitor = priced_monitor(lead, asked, provider)
     for start in (200, 203, 206):
         add_traces(lead, drafts(range(start, start + 3)))
         work()
@@ -216,9 +214,9 @@ def test_a_budget_holds_across_jobs_and_a_higher_one_goes_on(lead, question, pro
 
 
 def test_next_weeks_budget_goes_to_next_weeks_traces(
-    lead, question, provider, dear_calls, monkeypatch
+    lead, asked, provider, dear_calls, monkeypatch
 ):
-    priced_monitor(lead, question, provider)
+    priced_monitor(lead, asked, provider)
     add_traces(lead, drafts(range(200, 208)))
     work()
 
@@ -235,14 +233,14 @@ def test_next_weeks_budget_goes_to_next_weeks_traces(
 
 
 def test_a_new_version_takes_over_without_a_gap_and_its_verdict_is_the_one_that_counts(
-    lead, question, provider
+    lead, asked, provider
 ):
     provider.script = lambda call: saying("FAIL" if "You are" in call.system else "PASS")
-    watch_with_judge(lead, question)
+    watch_with_judge(lead, asked)
     add_traces(lead, [draft(200)])
     work()
     add_traces(lead, [draft(201)])
-    second = add_monitor(lead, judge_of(lead, question), Terms(), override=True)
+    second = add_monitor(lead, judge_of(lead, asked), Terms(), override=True)
     work()
     assert [standing(lead, n)["verdicts"][0]["judge"] for n in (200, 201)] == ["judge@1", "judge@2"]
 
@@ -253,9 +251,9 @@ def test_a_new_version_takes_over_without_a_gap_and_its_verdict_is_the_one_that_
     assert lowest_confidence(lead, 10) == []
 
 
-def test_stopping_a_stuck_monitor_frees_the_traces_that_waited_for_it(lead, question, provider):
-    watch_citations(lead, question)
-    stuck = watch_with_judge(lead, question)
+def test_stopping_a_stuck_monitor_frees_the_traces_that_waited_for_it(lead, asked, provider):
+    watch_citations(lead, asked)
+    stuck = watch_with_judge(lead, asked)
     add_traces(lead, [draft(200)])
     work()
     assert standing(lead, 200)["confidence"] is None
@@ -264,9 +262,9 @@ def test_stopping_a_stuck_monitor_frees_the_traces_that_waited_for_it(lead, ques
     assert standing(lead, 200)["confidence"] == 1.0
 
 
-def test_a_lead_overrides_changes_and_stops_a_monitor_on_its_pages(lead, question):
+def test_a_lead_overrides_changes_and_stops_a_monitor_on_its_pages(lead, asked):
     client, pages = signed_in(lead), "/p/drafts/production/monitors"
-    asked = {"version": judge_of(lead, question).pk, "per_week": 200}
+    asked = {"version": judge_of(lead, asked).pk, "per_week": 200}
     assert "tick the last box" in client.post(f"{pages}/new", asked).text
     client.post(f"{pages}/new", asked | {"override": "on"})
     page = f"{pages}/{figures_of(lead)[0].monitor.pk}"
@@ -277,8 +275,8 @@ def test_a_lead_overrides_changes_and_stops_a_monitor_on_its_pages(lead, questio
     assert "Start it again" in client.get(page).text
 
 
-def test_a_monitor_outlives_the_role_of_who_added_it(owner, lead, question):
-    watch_citations(lead, question)
+def test_a_monitor_outlives_the_role_of_who_added_it(owner, lead, asked):
+    watch_citations(lead, asked)
     Member.objects.filter(pk=lead.pk).update(role=Role.REVIEWER)
     add_traces(owner, [draft(200)])
     work()

@@ -35,7 +35,8 @@ def test_16_of_200_flagged_by_the_weeks_judge_reads_as_up_to_9_percent(
     page = signed_in(lead).get(PAGE).text
     assert '<dd class="figure">up to 9%</dd>' in page
     link = re.search(r'href="([^"]+)">16 of 200 traces<', page)[1]
-    assert signed_in(lead).get(link).context["page"].paginator.count == 16
+    listed = set(re.findall(r"\bd-\d+", signed_in(lead).get(link).text))
+    assert listed == {f"d-{n}" for n in range(200, 216)}
 
     assert "Really failing  up to 9%" in cli("score", "judge", "--where", "env=live").output
     result = cli("score", "judge", "--where", "env=live", "--json")
@@ -64,11 +65,9 @@ def test_score_skips_sealed_traces_and_a_seed_draws_the_same_sample(cli, lead, q
     )
 
 
-def test_score_leaves_out_what_is_beyond_scope_and_counts_errors_apart(
-    cli, lead, question, provider
-):
+def test_score_leaves_out_what_is_beyond_scope_and_counts_errors_apart(cli, lead, asked, provider):
     provider.script = lambda call: "?" if number_in(call) == 201 else saying("PASS")
-    judge_of(lead, question, scope=["locale=de"])
+    judge_of(lead, asked, scope=["locale=de"])
     spoken = {200: "de", 201: "de", 202: "en", 203: "en"}
     add_traces(lead, [draft(n, metadata={"locale": s, "env": "live"}) for n, s in spoken.items()])
 
@@ -136,8 +135,8 @@ def test_a_chart_has_days_while_they_are_few_and_then_at_most_half_a_year_of_wee
     assert {each.last - each.first for each in weeks} == {6 * DAY}
 
 
-def test_a_clear_rise_is_one_alert_for_as_long_as_it_lasts(lead, question):
-    watch_citations(lead, question)
+def test_a_clear_rise_is_one_alert_for_as_long_as_it_lasts(lead, asked):
+    watch_citations(lead, asked)
 
     def after(start, size, bad, days=0):
         add_traces(lead, drafts(range(start, start + size), bad, created_at=days_ago(days)))
@@ -146,7 +145,7 @@ def test_a_clear_rise_is_one_alert_for_as_long_as_it_lasts(lead, question):
 
     assert after(1000, 200, bad=4, days=10) == []
     assert after(2000, 20, bad=1) == []  # more than before, but not clearly
-    rise = [f"Flagged more often: {question.wording.text}"]
+    rise = [f"Flagged more often: {asked.wording.text}"]
     assert after(3000, 20, bad=8) == rise
     assert after(4000, 100, bad=0) == rise  # no longer clear, but not over either
     assert after(5000, 20, bad=8) == rise
@@ -154,8 +153,8 @@ def test_a_clear_rise_is_one_alert_for_as_long_as_it_lasts(lead, question):
     assert Alert.objects.count() == 1
 
 
-def test_one_click_makes_a_picked_round_of_the_lowest_that_are_unread(lead, reviewer, question):
-    watch_citations(lead, question)
+def test_one_click_makes_a_picked_round_of_the_lowest_that_are_unread(lead, reviewer, asked):
+    watch_citations(lead, asked)
     add_traces(lead, drafts(range(200, 240), bad=25))
     work()
     client = signed_in(lead)

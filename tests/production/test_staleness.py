@@ -53,9 +53,9 @@ def test_with_nothing_to_compare_no_sign_is_given_either_way(lead, question):
     ],
 )
 def test_production_is_compared_with_the_eval_set_on_the_same_version(
-    lead, question, name, pins, failing, level
+    lead, asked, name, pins, failing, level
 ):
-    watch_citations(lead, question)
+    watch_citations(lead, asked)
     add_traces(lead, drafts(range(200, 400), bad=16))
     work()
     run_from_ci(lead, name, failing, 147, **pins)
@@ -106,8 +106,8 @@ def test_running_a_judge_again_on_old_labels_does_not_make_it_fresh(lead, questi
     assert review() == ["A judge was measured long ago"]
 
 
-def test_the_monthly_refresh_is_one_click_to_a_fair_round_of_recent_unread_traces(lead, question):
-    watch_citations(lead, question)
+def test_the_monthly_refresh_is_one_click_to_a_fair_round_of_recent_unread_traces(lead, asked):
+    watch_citations(lead, asked)
     Monitor.objects.update(started_at=timezone.now() - timedelta(days=31))
     add_traces(lead, drafts(range(200, 250), created_at=days_ago(40)))
     add_traces(lead, drafts(range(300, 450), created_at=days_ago(2)))

@@ -3,7 +3,6 @@ from pathlib import Path
 import psycopg
 import pytest
 
-from calibration.questions import create_question
 from core.models import Alert
 from firstfault.models import Source
 from firstfault.write_back import start_due_write_backs
@@ -22,11 +21,6 @@ def product(cli, owner, postgres_url):
         connection.execute("UPDATE snapshots SET confidence = NULL")
         cli("sources", "add", "prod", postgres_url)
         yield connection.execute
-
-
-@pytest.fixture
-def asked(lead):
-    return create_question(lead, "Is it right?", name="right")
 
 
 def written(product):
