@@ -11,6 +11,7 @@ import json
 import os
 import statistics
 import subprocess
+import threading
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -118,16 +119,21 @@ def running(*command: str, **env: str) -> Iterator[None]:
 
 
 def measure_workers(lead: "Member") -> None:
-    """From the first call to the job's end, once each worker has loaded the provider's SDK."""
+    """From the first call to the job's end, after a job that has had every thread at work."""
     from calibration.evaluators import add_judge
     from calibration.questions import ensure_question
     from core.llm.messages import ModelName
     from core.models import Job
 
     arrivals: list[float] = []
+    all_at_work = threading.Event()  # until then, the provider holds every answer back
 
     def answer(call: object) -> dict[str, str]:
         arrivals.append(time.time())
+        if not all_at_work.is_set():
+            if len(arrivals) == workers * THREADS:
+                all_at_work.set()
+            assert all_at_work.wait(120), "a worker's threads stayed idle"
         time.sleep(LATENCY)
         return {"critique": "Each claim is in a passage.", "quote": "the", "verdict": "PASS"}
 
@@ -156,7 +162,8 @@ def measure_workers(lead: "Member") -> None:
         }
         for workers, name in enumerate(("one worker", "two workers"), 1):
             started.enter_context(running(*FIRSTFAULT, "worker", **env))
-            judge_seconds(f"warm-up-{workers}", 3 * THREADS * workers, env)
+            all_at_work.clear()
+            judge_seconds(f"warm-up-{workers}", workers * THREADS, env)
             took[workers] = judge_seconds(f"timed-{workers}", CALLS, env)
             report(f"{CALLS} calls of {LATENCY:g} s, by {name}", took[workers], "s")
     report("  the second worker's gain", took[1] / took[2], "times", at_least=1.8)

@@ -37,13 +37,17 @@ class Period:
     def label(self) -> str:
         return date_format(self.first, "j M")
 
+    @property
+    def days(self) -> list[date]:
+        return [self.first + n * DAY for n in range((self.last - self.first).days + 1)]
+
     def latest(self, length: timedelta) -> "Period":
         return Period(max(self.first, self.last - length + DAY), self.last)
 
     def split(self) -> list["Period"]:
         """For a chart: its days while they are few, or else its latest weeks."""
-        if (days := (self.last - self.first).days + 1) <= MOST_DAYS:
-            return [Period(self.first + n * DAY, self.first + n * DAY) for n in range(days)]
+        if (self.last - self.first).days < MOST_DAYS:
+            return [Period(day, day) for day in self.days]
         latest = monday_of(self.last)
         weeks = min(MOST_WEEKS, (latest - monday_of(self.first)) // WEEK + 1)
         return [Period.ending(latest - n * WEEK + 6 * DAY, WEEK) for n in reversed(range(weeks))]

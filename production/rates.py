@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from django.db.models import Count, QuerySet
+from django.db.models import Count, F, QuerySet
 from django.urls import reverse
 
 from calibration.evaluators import definition_of
@@ -23,6 +23,8 @@ from production.standing import Watcher, sealed_traces
 from production.watching import problem_of
 
 State = Scoring.State
+# About the most traces behind a point of the chart, and behind any other figure.
+CHARTED, COUNTED = 5_000, 100_000
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,8 @@ class Figures(Watcher):
     def population(self) -> str:
         if self.lately is None:
             return "No trace has come in yet."
-        which = "Traces" if chance_in(self.monitor, self.lately) == 1 else "A fair sample of traces"
+        is_whole = chance_in(self.monitor, self.lately, COUNTED) == 1
+        which = "Traces" if is_whole else "A fair sample of traces"
         scope = definition_of(self.monitor.version).scope_in_words
         return f"{which} of {self.lately}{f' where {scope}' if scope else ''}, except sealed ones."
 
@@ -76,7 +79,7 @@ class Figures(Watcher):
     def series(self) -> list[Series]:
         corrected, flagged = [], []
         for period in self.span.split() if self.span else ():
-            found = self.estimate_for(period)
+            found = self.estimate_for(period, most=CHARTED)
             value, low, high = found.corrected.value, found.corrected.low, found.corrected.high
             value = None if value in (0, 1) else value  # then the range is all that is known
             corrected.append(Point(period.label, found.words or found.reason, value, low, high))
@@ -84,8 +87,14 @@ class Figures(Watcher):
             flagged.append(Point.of(period.label, found.flagged, url))
         return [Series("Really failing", corrected), Series("Flagged", flagged)]
 
-    def estimate_for(self, period: Period) -> Estimate:
-        states = counting_in(self.monitor, period).filter(state__in=State.values)
+    @property
+    def is_chart_thinned(self) -> bool:
+        return self.monitor.weeks.filter(arrived__gt=CHARTED / F("chance")).exists()
+
+    def estimate_for(self, period: Period, most: int = COUNTED) -> Estimate:
+        # With each state and day spelled out, the index leads straight to the low lots.
+        states = counting_in(self.monitor, period, most)
+        states = states.filter(state__in=State.values, day__in=period.days)
         return Estimate(
             Counter(dict(states.values_list("state").annotate(n=Count("*")))), self.trust
         )
@@ -114,8 +123,8 @@ def figures_of(lead: Member) -> list[Figures]:
     return [Figures(monitor) for monitor in running_monitors_of(lead)]
 
 
-def counting_in(monitor: Monitor, period: Period) -> QuerySet[Scoring]:
+def counting_in(monitor: Monitor, period: Period, most: int = COUNTED) -> QuerySet[Scoring]:
     """The fair sample of a period: each of its traces had the same chance to be among these."""
     scorings = monitor.scorings.filter(day__range=(period.first, period.last))
-    fair = scorings.filter(lot__lt=chance_in(monitor, period))
+    fair = scorings.filter(lot__lt=chance_in(monitor, period, most))
     return fair.exclude(trace__in=sealed_traces(monitor.project))

@@ -10,7 +10,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 
-from django.db.models import Min
+from django.db.models import Min, Sum
 
 from production.models import Monitor, Scoring, Week
 from production.periods import DAY, EARLIEST_DAY, WEEK, Period, monday_of, today
@@ -57,10 +57,11 @@ def admit(monitor: Monitor, arrivals: list[Arrival]) -> None:
     )
 
 
-def chance_in(monitor: Monitor, period: Period) -> float:
-    """Every trace of the period whose lot is below this was taken."""
+def chance_in(monitor: Monitor, period: Period, most: int) -> float:
+    """Every trace of the period whose lot is below this was taken, and about `most` at most."""
     weeks = monitor.weeks.filter(start__range=(monday_of(period.first), period.last))
-    return weeks.aggregate(lowest=Min("chance"))["lowest"] or 1
+    found = weeks.aggregate(lowest=Min("chance"), arrived=Sum("arrived"))
+    return float(min(found["lowest"] or 1, most / (found["arrived"] or 1)))
 
 
 def _count_in(monitor: Monitor, start: date, arrived: int) -> float:

@@ -183,6 +183,23 @@ def test_the_distance_from_draft_to_sent_reply_is_given_for_each_day(lead):
     assert (changed, edited) == ([0.25, None, 1], [0.5, None, 1])
 
 
+def test_a_busy_weeks_point_is_from_a_fair_sample_and_says_so(lead, question, monkeypatch):
+    monitor = watch_citations(lead, question)
+    add_traces(lead, drafts(range(200, 400), bad=100, created_at=days_ago(1)))
+    work()
+    assert "In a busy week" not in signed_in(lead).get(PAGE).text
+
+    monkeypatch.setattr("production.rates.CHARTED", 50)
+    (figures,) = figures_of(lead)
+    (point,) = figures.series[1].points
+    sample = monitor.scorings.filter(lot__lt=50 / 200)
+
+    assert point.value == sample.filter(state="FAIL").count() / sample.count()
+    assert f"of {sample.count()}" in point.words
+    assert figures.estimate.flagged.total == 200
+    assert "In a busy week" in signed_in(lead).get(PAGE).text
+
+
 def test_the_demo_shows_what_its_checks_really_found(db):
     lead = load_demo(local_owner())
     better, naive = figures_of(lead)
