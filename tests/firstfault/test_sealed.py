@@ -84,6 +84,6 @@ def test_the_api_gives_no_sealed_label_or_verdict(sealed_run, owner, question):
 
     told = json.dumps([program.get(route) for route in routes])
 
-    for secret in ("Of d-", "The label's reason", "came with it", "cites-amounts@"):
+    for secret in ("Of d-", "The label's reason", "came with it", "cites-"):
         assert secret not in told
-    assert "cites-other@" in told  # whose question has not sealed it
+    assert "cites-" in str(program.get(f"traces/{ids_in(question, Pile.BUILD)[0]}"))
