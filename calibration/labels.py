@@ -111,18 +111,24 @@ def labelling_queue(member: Member, question: Question) -> Queue:
         return Queue(revisions_of(member).filter(requested).order_by("pk"), own.count, times)
 
     unlabelled = ~Exists(current.filter(trace=OuterRef("pk")))
-    stale = Q(pk__in=question.labels.values("trace")) & unlabelled
-    owed = traces_of(member).filter(stale) | revisions_of(member).filter(requested)
+    labelled = question.labels.values("trace")
+    stale = Q(pk__in=labelled) & unlabelled
+    # Always asked within a union of the few that can fit, or it is tried on the whole project.
+    is_owed = (stale & Q(state=Trace.State.CURRENT)) | requested
     done = current.values("trace").distinct()
     if question.sample_id:
         items = SampleItem.objects.filter(sample=question.sample_id)
         drawn = Q(pk__in=items.values("trace")) & unlabelled
-        placed = (owed | revisions_of(member).filter(drawn)).alias(
+        candidates = revisions_of(member).filter(
+            pk__in=labelled.union(asked, items.values("trace"))
+        )
+        placed = candidates.filter(is_owed | drawn).alias(
             is_new=Case(When(requested | stale, then=0), default=1),
             position=items.filter(trace=OuterRef("pk")).values("pk")[:1],
         )
         done = done.filter(trace__in=items.values("trace"))
         return Queue(placed.order_by("is_new", "position", "pk"), done.count, times)
+    owed = revisions_of(member).filter(is_owed, pk__in=labelled.union(asked))
     waiting = owed if owed.exists() else traces_of(member).filter(unlabelled)
     return Queue(waiting.order_by("pk"), done.count, times)
 
