@@ -12,6 +12,7 @@ from core.text import counted
 
 # An action that is not named here is shown as it is stored.
 WORDS = {
+    "add_monitor": "Added a monitor",
     "add_reader": "Added a reader",
     "change_role": "Changed a role",
     "create_token": "Made a token",

@@ -21,12 +21,12 @@ pytestmark = [
 
 def assert_whole(release):
     expected = json.loads((release / "expected.json").read_text("utf-8"))
+    expected["rows"]["core.auditentry"] += len(expected["exports"])  # the restore itself
+    assert expected["rows"].items() <= row_counts().items()
     for slug, exports in expected["exports"].items():
         owner = membership(local_owner(), slug)
         for what, then in exports.items():
             assert fingerprint(owner, what, then["keys"]) == then, (slug, what)
-    expected["rows"]["core.auditentry"] += len(expected["exports"])  # the restore itself
-    assert expected["rows"].items() <= row_counts().items()
 
 
 def test_its_backup_is_restored(cli, release):
