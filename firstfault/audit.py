@@ -14,12 +14,15 @@ from core.text import counted
 WORDS = {
     "add_monitor": "Added a monitor",
     "add_reader": "Added a reader",
+    "add_target": "Added a URL target",
+    "change_monitor": "Changed a monitor",
     "change_role": "Changed a role",
     "create_token": "Made a token",
     "erase_trace": "Erased a trace",
     "export_sealed_labels": "Exported sealed labels",
     "invite": "Made an invitation link",
     "join": "Joined",
+    "override_trust": "Let an untrusted judge run",
     "password_link": "Made a password link",
     "reassign": "Handed over traces",
     "remove_member": "Removed a member",
@@ -31,7 +34,10 @@ WORDS = {
     "save_source": "Saved a source",
     "save_webhook": "Saved the webhook",
     "settle": "Settled a disagreement",
+    "stop_monitor": "Stopped a monitor",
     "undo_import": "Undid an import",
+    "write_back_off": "Stopped writing confidence back",
+    "write_back_on": "Started writing confidence back",
 }
 
 
