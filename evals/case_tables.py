@@ -6,8 +6,8 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from evals.engine.problems import in_words
-from evals.engine.suite import Case, digest
+from evals.engine.suite import Case
+from traces.importers.documents import digest, in_words
 from traces.importers.entries import TABLES, open_entries, peek, unwrapped
 from traces.importers.names import TRACE_NAMES, column_names, keys_for
 from traces.importers.passages import listed

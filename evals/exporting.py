@@ -7,16 +7,17 @@ import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
+from calibration.judge_file import read_judge_file
 from calibration.trust import Level
 from core.errors import BadInput
 from core.models import Member
-from evals.engine.folder import SUITE_FILE, content_of, file_stem, files_of
-from evals.engine.problems import json_in, shaped, toml_in
-from evals.engine.suite import Case, Target
+from evals.engine.folder import SUITE_FILE, cases_in, file_stem, files_of
+from evals.engine.suite import Target
 from evals.models import SetVersion
 from evals.sets import names_in, stored
 from evals.variants import variants_of
 from evals.versions import examine_draft, part_of, set_versions_of, suite_of
+from traces.importers.documents import content_of, toml_in
 
 _NO_TARGET = b"""
 # Say how to call your system, then run `firstfault eval run` on this folder.
@@ -90,11 +91,8 @@ def _renumbered(path: Path, ours: bytes) -> tuple[bytes, list[str]]:
 def _require_known(version: SetVersion, paths: list[Path]) -> None:
     known = set(version.case_set.cases.values_list("content", flat=True))
     for path in paths:
-        value = json_in(str(path), content_of(path))
-        for fields in value if isinstance(value, list) else [value]:
-            if isinstance(fields, dict):
-                fields = {key: each for key, each in fields.items() if each is not None}
-            if stored(shaped(Case, fields, str(path))).content not in known:
+        for _, case in cases_in(str(path), content_of(path)):
+            if stored(case).content not in known:
                 raise BadInput(
                     f"{path} has a case that was written or edited outside {version.case_set.name}."
                     " Nothing was changed. Import the folder first (`firstfault eval import`)."
@@ -109,7 +107,7 @@ def _judges_to_keep(lead: Member, version: SetVersion, folder: Path) -> Iterator
         path = folder / "judges" / f"{name}.toml"
         if not path.exists():
             continue
-        found = toml_in(str(path), content_of(path)).get("definition")
+        found = read_judge_file(str(path), content_of(path)).definition
         if found not in known:
             raise BadInput(f"{path} was edited by hand. Nothing was changed. Move it away first.")
         if found == judge.definition and judge.trust == Level.UNMEASURED:

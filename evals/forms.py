@@ -13,11 +13,11 @@ from core.errors import BadInput
 from core.forms import Form, ModelField, TextField
 from core.models import Member
 from evals.engine.evaluators import RETRIEVES_RELEVANT
-from evals.engine.problems import json_in
 from evals.engine.suite import Case
 from evals.models import CaseSet, GradeReview
 from evals.sets import evaluators_of
 from traces.facets import usual_values
+from traces.importers.documents import json_in
 
 MOST_DRAWN = 5000
 NEED_EXPECTATIONS = ("mentions_expected", "matches_pattern", "fits_json_schema", RETRIEVES_RELEVANT)

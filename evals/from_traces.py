@@ -11,7 +11,6 @@ from annotate.models import Note
 from core.errors import BadInput
 from core.models import Member, Role
 from core.text import counted
-from evals.engine.problems import shaped
 from evals.engine.suite import Case
 from evals.models import CaseSet, StoredCase
 from evals.separation import Piles, asked
@@ -19,6 +18,7 @@ from evals.sets import latest_revisions, put_cases, revised, stored
 from taxonomy.models import Mode
 from taxonomy.modes import fault_notes
 from traces.facets import values_by_trace
+from traces.importers.documents import shaped
 from traces.models import Sample, Trace
 from traces.samples import draw_sample
 from traces.store import traces_of, with_content

@@ -7,7 +7,7 @@ from typing import Any
 
 from django.db import transaction
 
-from calibration.definitions import Kind, read_definition
+from calibration.judge_file import JudgeFile
 from core.errors import BadInput
 from core.models import Member, Role
 from core.projects import lock
@@ -15,7 +15,7 @@ from core.text import counted
 from evals.case_tables import CaseTable
 from evals.engine.evaluators import check_case
 from evals.engine.folder import SUITE_FILE, read_files
-from evals.engine.suite import Case, JudgeFile, Suite
+from evals.engine.suite import Case, Suite
 from evals.models import CaseSet
 from evals.sets import (
     MOST_CASES,
@@ -135,14 +135,12 @@ def _take(lead: Member, case_set: CaseSet, cases: Sequence[Case]) -> ImportRepor
 
 def _foreign(name: str, file: JudgeFile) -> JudgeFile:
     """What its file says of trust was not measured here."""
-    try:
-        if file.kind == Kind.COMMAND or read_definition(file.kind, file.definition).runs_a_command:
-            raise BadInput(
-                "it runs a command, which an upload never sets. Add it to this project first, "
-                "with `firstfault judge add --command`."
-            )
-    except BadInput as problem:
-        raise BadInput(f"judges/{name}.toml: {problem} Nothing was imported.") from None
+    where = f"judges/{name}.toml"
+    if file.read(where).runs_a_command:
+        raise BadInput(
+            f"{where}: it runs a command, which an upload never sets. Add it to this project "
+            "first, with `firstfault judge add --command`. Nothing was imported."
+        )
     return JudgeFile(version=file.version, kind=file.kind, definition=file.definition)
 
 

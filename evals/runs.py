@@ -11,7 +11,6 @@ from typing import Any, cast
 from django.db import transaction
 from django.utils import timezone
 
-from calibration.definitions import read_definition
 from calibration.runs import require_usable_cap
 from core.errors import BadInput
 from core.jobs.control import start_job
@@ -24,7 +23,7 @@ from core.models import Job, Member, Role
 from core.projects import lock
 from evals.engine.grading import Grader, files_used
 from evals.engine.record import CaseResult, Run, new_run, run_from, total_cost
-from evals.engine.suite import Suite, Target, Tier, digest
+from evals.engine.suite import Suite, Target, Tier
 from evals.engine.summary import summarise
 from evals.engine.targets import Reach
 from evals.models import EvalRun, StoredCase, StoredResult, VariantRun
@@ -32,6 +31,7 @@ from evals.regressions import watch_for_regression
 from evals.sets import MOST_CASES, set_called, set_named
 from evals.variants import target_of, variants_of
 from evals.versions import part_of, suite_of, version_of
+from traces.importers.documents import digest
 from traces.importers.rows import Unreadable
 from traces.importers.values import cleaned
 from traces.store import batches
@@ -94,8 +94,7 @@ def start_run(
 
 
 def models_asked(suite: Suite, targets: Iterable[Target], tier: Tier) -> list[ModelName]:
-    files = [suite.judges[name] for name in sorted(files_used(suite, tier))]
-    definitions = (read_definition(file.kind, file.definition) for file in files)
+    definitions = (suite.judges[name].read(name) for name in sorted(files_used(suite, tier)))
     judges = [j.model for each in definitions for j in each.judges] if tier == "regression" else []
     names = [*(target.model for target in targets if target.model), *judges]
     return [ModelName.parse(name) for name in dict.fromkeys(names)]

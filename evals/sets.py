@@ -2,7 +2,6 @@
 
 import random
 import re
-import tomllib
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -10,7 +9,8 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from calibration.evaluators import versions_of
-from calibration.judge_file import judge_file
+from calibration.judge_export import judge_file
+from calibration.judge_file import read_judge_file
 from calibration.models import EvaluatorVersion
 from core.errors import BadInput, Conflict
 from core.lookup import one
@@ -18,12 +18,12 @@ from core.models import Member, Role
 from core.projects import lock
 from core.text import storable
 from evals.engine.evaluators import check_case
-from evals.engine.problems import shaped
-from evals.engine.suite import Case, JudgeFile, Suite
+from evals.engine.suite import Case, Suite
 from evals.models import CaseSet, StoredCase
 from evals.separation import asked, published_openly
 from taxonomy.models import Mode, name_key
 from taxonomy.modes import modes_of, placements_in, sortable_notes
+from traces.importers.documents import shaped
 from traces.store import batches
 
 State = StoredCase.State
@@ -99,7 +99,7 @@ def frame_for(lead: Member, case_set: CaseSet, cases: Iterable[Case]) -> Suite:
     judges = {name: judge for name, judge in frame.judges.items() if name in named}
     for name, version in evaluators_of(lead).items():
         if name in named:
-            judges[name] = JudgeFile.model_validate(tomllib.loads(judge_file(lead, version)))
+            judges[name] = read_judge_file(name, judge_file(lead, version).encode())
     return frame.model_copy(update={"judges": dict(sorted(judges.items()))})
 
 

@@ -13,10 +13,10 @@ from core.models import AuditEntry, Member, Role
 from core.outbound import allowed_address
 from core.projects import lock
 from core.vault import forget_secret, read_secret, write_secret
-from evals.engine.problems import shaped
-from evals.engine.suite import Output, Target, digest
+from evals.engine.suite import Output, Target
 from evals.models import CaseSet, RecordedOutput, Variant
 from evals.sets import sets_of
+from traces.importers.documents import digest, shaped
 
 MOST_VARIANTS = 4
 

@@ -114,6 +114,8 @@ def _verdicts(lead: Member) -> Records:
                 "verdict": verdict.outcome,
                 "critique": verdict.critique,
                 "quote": verdict.quote or None,
+                "scores": verdict.scores or None,
+                "grade": verdict.grade or None,
                 "trace_digest": verdict.trace.digest,
             }
 
@@ -152,7 +154,7 @@ EXPORTS = {
     ),
     "verdicts": Export(
         _verdicts,
-        "trace_id judge verdict critique quote trace_digest",
+        "trace_id judge verdict critique quote scores grade trace_digest",
         "Every judge's, except on a sealed pile that has not been revealed.",
     ),
 }

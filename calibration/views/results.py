@@ -8,7 +8,7 @@ from django.views.decorators.http import require_POST
 from calibration import explain, results, reviews
 from calibration.comparing import contenders
 from calibration.evaluators import version_for
-from calibration.judge_file import file_name, judge_file
+from calibration.judge_export import file_name, judge_file
 from calibration.label_forms import ReviewForm
 from calibration.models import Pile, Review
 from calibration.parts import part_scores

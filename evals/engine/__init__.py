@@ -1,6 +1,6 @@
 """Running a suite and reading the result. It has no tables, so CI needs no database.
 
-    suite.py      `Suite`: its `Case`s, `Target`s (the variants) and `JudgeFile`s
+    suite.py      `Suite`: its `Case`s, `Target`s (the variants) and judges' files
     folder.py     `read_suite(folder)`, `read_files({path: bytes})`, `files_of(suite)`
     targets.py    `produce(target, case, reach)` gets one `Output` from the user's system
     grading.py    `Grader(suite, tier).run_case(case, target, reach)` gives one `CaseResult`

@@ -7,8 +7,8 @@ from typing import Any
 from calibration.checks import CHECKS
 from calibration.checks.check import Options
 from core.errors import BadInput
-from evals.engine.problems import did_you_mean
 from evals.engine.suite import Case, Suite
+from traces.importers.documents import did_you_mean
 
 RETRIEVES_RELEVANT = "retrieves_relevant"  # needs a case's `relevant`, so traces cannot have it
 BUILT_IN = [*CHECKS, RETRIEVES_RELEVANT]

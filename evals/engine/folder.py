@@ -8,14 +8,14 @@ from typing import Any
 
 import tomli_w
 
+from calibration.judge_file import read_judge_file
 from core.errors import BadInput
 from core.text import counted
 from evals.engine.evaluators import check_case, check_options
-from evals.engine.problems import did_you_mean, json_in, shaped, toml_in
-from evals.engine.suite import Case, JudgeFile, Suite, Target, digest
+from evals.engine.suite import Case, Suite, Target
+from traces.importers.documents import content_of, did_you_mean, digest, json_in, shaped, toml_in
 
 SUITE_FILE = "suite.toml"
-LARGEST_FILE = 64_000_000  # bytes
 SHOWN_PROBLEMS = 10
 _KEYS = ["name", "version", "target", "variants", "pins", "checks", "retrieval"]
 _MISTAKEN = (".jsonl", ".yaml", ".yml", ".toml", ".json.txt")
@@ -34,22 +34,13 @@ def read_suite(folder: Path) -> Suite:
     return read_files({name: content_of(path) for name, path in named.items() if _role(name)})
 
 
-def content_of(path: Path) -> bytes:
-    try:
-        if path.stat().st_size > LARGEST_FILE:
-            raise BadInput(f"{path} is larger than the limit of {LARGEST_FILE // 10**6} MB.")
-        return path.read_bytes()
-    except OSError as error:
-        raise BadInput(f"Could not read {path}: {error.strerror}.") from None
-
-
 def read_files(files: Mapping[str, bytes]) -> Suite:
     """Raises BadInput with every file that is wrong. Nothing is run, and no variable is read."""
     if SUITE_FILE not in files:
         raise BadInput(f"There is no {SUITE_FILE}.")
     suite = _settings(toml_in(SUITE_FILE, files[SUITE_FILE]))
     judges = {
-        PurePosixPath(name).stem: shaped(JudgeFile, toml_in(name, files[name]), name)
+        PurePosixPath(name).stem: read_judge_file(name, files[name])
         for name in sorted(files)
         if _role(name) == "judges"
     }
@@ -59,7 +50,7 @@ def read_files(files: Mapping[str, bytes]) -> Suite:
     problems = []
     for name in sorted(name for name in files if _role(name) == "cases"):
         try:
-            for where, case in _cases_in(name, files[name]):
+            for where, case in cases_in(name, files[name]):
                 check_case(suite, case, where)
                 if case.id in found_in:
                     raise BadInput(f'{where}: the id "{case.id}" is taken by {found_in[case.id]}.')
@@ -92,6 +83,18 @@ def files_of(suite: Suite) -> dict[str, bytes]:
             raise BadInput(f'A judge called "{name}" cannot be a file. Use letters and digits.')
         files[f"judges/{name}.toml"] = _toml(judge.model_dump())
     return files
+
+
+def cases_in(name: str, content: bytes) -> list[tuple[str, Case]]:
+    """Each with its place in the file."""
+    value = json_in(name, content)
+    if not isinstance(value, list):
+        return [(name, shaped(Case, _without_nulls(value), name))]
+    places = (f"{name}, case {number}" for number in range(1, len(value) + 1))
+    return [
+        (where, shaped(Case, _without_nulls(each), where))
+        for where, each in zip(places, value, strict=True)
+    ]
 
 
 def file_stem(name: str) -> str:
@@ -127,17 +130,6 @@ def _settings(given: dict[str, Any]) -> Suite:
     suite = shaped(Suite, given | {"targets": targets}, SUITE_FILE)
     check_options(suite, SUITE_FILE)
     return suite
-
-
-def _cases_in(name: str, content: bytes) -> list[tuple[str, Case]]:
-    value = json_in(name, content)
-    if not isinstance(value, list):
-        return [(name, shaped(Case, _without_nulls(value), name))]
-    places = (f"{name}, case {number}" for number in range(1, len(value) + 1))
-    return [
-        (where, shaped(Case, _without_nulls(each), where))
-        for where, each in zip(places, value, strict=True)
-    ]
 
 
 def _without_nulls(value: Any) -> Any:

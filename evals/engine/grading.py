@@ -2,17 +2,17 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from calibration.checks import CHECKS
+from calibration.judge_file import JudgeFile
 from calibration.outcome import Finding, Outcome
 from core.errors import BadInput
 from core.llm.messages import Request
 from evals.engine.evaluators import options_for
-from evals.engine.problems import shaped
 from evals.engine.record import NOT_PASSED, CaseResult, total_cost
 from evals.engine.retrieval import measure
-from evals.engine.suite import Case, JudgeFile, Output, Suite, Target, Tier
+from evals.engine.suite import Case, Output, Suite, Target, Tier
 from evals.engine.targets import Reach, paid_for, produce
 from traces.record import TraceRecord
 
@@ -109,33 +109,10 @@ def _names(case: Case, tier: Tier) -> list[str]:
 
 
 def _read(name: str, file: JudgeFile, folder: Path | None) -> "Definition":
-    from calibration.definitions import Kind, read_definition
-
     where = f"judges/{name}.toml"
-    if file.kind == Kind.IMPORTED:
+    if file.kind == "imported":
         raise BadInput(f"{where}: imported verdicts cannot judge new outputs.")
-    try:
-        definition = read_definition(file.kind, _moved(file.kind, file.definition, folder))
-        if definition.runs_a_command and folder is None:
-            raise BadInput("it is a command, which only `firstfault eval run` runs.")
-    except BadInput as problem:
-        raise BadInput(f"{where}: {problem}") from None
+    definition = file.read(where, folder)
+    if definition.runs_a_command and folder is None:
+        raise BadInput(f"{where}: it is a command, which only `firstfault eval run` runs.")
     return definition
-
-
-def _moved(kind: Any, config: Any, folder: Path | None) -> Any:
-    """A command runs in the suite's folder, not in the one where its author first ran it."""
-    if kind == "command":
-        return {"timeout": 60, **config, "folder": str(folder), "files": {}}
-    if kind != "pipeline":
-        return config
-    from calibration.definitions import PipelinePart
-
-    listed = config.get("parts")
-    parts = (
-        [shaped(PipelinePart, part, "a part") for part in listed]
-        if isinstance(listed, list)
-        else []
-    )
-    moved = [dict(part) | {"config": _moved(part.kind, part.config, folder)} for part in parts]
-    return config | {"parts": moved}

@@ -10,12 +10,12 @@ from pathlib import Path
 from core.errors import BadInput
 from core.llm.messages import ModelName
 from evals.engine.cache import Cache
-from evals.engine.folder import content_of
 from evals.engine.grading import Grader, files_used
 from evals.engine.record import CaseResult, Run, new_run
 from evals.engine.sources import Sources
-from evals.engine.suite import Case, Output, Suite, Target, Tier, digest
+from evals.engine.suite import Case, Output, Suite, Target, Tier
 from evals.engine.targets import Reach, produce
+from traces.importers.documents import content_of, digest
 from traces.importers.rows import InputFile
 
 

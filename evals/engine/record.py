@@ -10,9 +10,9 @@ from pydantic import AwareDatetime, BaseModel, Field, model_validator
 from calibration.outcome import Grade, Outcome
 from core.errors import BadInput
 from core.stats.rate import Rate
-from evals.engine.problems import json_in, shaped
 from evals.engine.retrieval import Retrieved
-from evals.engine.suite import Name, Passages, Suite, Target, Text, Tier, digest
+from evals.engine.suite import Name, Passages, Suite, Target, Text, Tier
+from traces.importers.documents import digest, json_in, shaped
 from traces.record import TraceRecord
 
 FORMAT = 1

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from calibration.checks.command import fingerprints
 from core.errors import BadInput
-from evals.engine.suite import Target, digest
+from evals.engine.suite import Target
+from traces.importers.documents import digest
 
 _BY_PRODUCTS = {"__pycache__", ".git"}
 

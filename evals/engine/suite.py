@@ -1,7 +1,5 @@
 """What a suite is made of: cases, the targets they are put to, and judges."""
 
-import hashlib
-import json
 import re
 from datetime import date
 from functools import cached_property
@@ -17,8 +15,10 @@ from pydantic import (
     model_validator,
 )
 
+from calibration.judge_file import JudgeFile
 from core.errors import BadInput
 from core.llm.messages import ModelName
+from traces.importers.documents import digest
 from traces.importers.passages import citations_from, passages_from
 from traces.importers.rows import Unreadable
 from traces.importers.values import as_name, cleaned
@@ -30,10 +30,6 @@ PLACEHOLDER = re.compile(r"\{\{\s*([^{}]*?)\s*\}\}")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 _SHOWN_TO_TARGET = ("id", "input", "context", "metadata")
 _DECIDES_A_RESULT = {*_SHOWN_TO_TARGET, "checks", "expect", "expected", "judge", "relevant"}
-
-
-def digest(value: Any) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
 
 
 def _as_text(value: Any) -> Any:
@@ -162,22 +158,6 @@ def _check_template(model: str, prompt: str) -> None:
             )
     if "input" not in names:
         raise ValueError("a model needs a prompt with {{input}} in it")
-
-
-class JudgeFile(BaseModel):
-    """judges/NAME.toml as `calibration.judge_file` writes it. Its other keys are kept."""
-
-    model_config = ConfigDict(extra="allow", frozen=True)
-
-    version: int = 1
-    kind: str = "judge"
-    trust: str = "unmeasured"
-    definition: dict[str, Any]  # see `calibration.definitions`
-
-    @property
-    def pin(self) -> str:
-        model = self.definition.get("model", self.kind)
-        return f"v{self.version} {model} {digest(self.definition)[:12]}"
 
 
 class Retrieval(Strict):

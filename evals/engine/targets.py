@@ -15,8 +15,8 @@ from core.errors import BadInput, CouldNotFinish
 from core.llm.messages import ModelName, Request
 from core.outbound import post_json
 from core.text import storable
-from evals.engine.problems import in_words
 from evals.engine.suite import PLACEHOLDER, Case, Output, Target
+from traces.importers.documents import in_words
 from traces.importers.rows import Unreadable
 from traces.importers.values import as_text, parse_json
 from traces.metadata import lookup

@@ -4,8 +4,8 @@ import os
 import re
 
 from core.errors import BadInput
-from evals.engine.problems import shaped
 from evals.engine.suite import Suite, Target
+from traces.importers.documents import shaped
 
 _VARIABLE = re.compile(r"\$(?:(\$)|([A-Za-z_]\w*)|\{([A-Za-z_]\w*)\})", re.ASCII)
 

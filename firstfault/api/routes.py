@@ -15,7 +15,6 @@ from calibration.results import measurements_of
 from core.jobs.control import jobs_of
 from core.models import Role
 from core.web import link_to_share
-from evals.engine.problems import shaped
 from evals.runs import receive_run, start_run
 from firstfault import records
 from firstfault.api import shapes
@@ -25,6 +24,7 @@ from firstfault.api.refusals import Refusal, invalid, refusal_for
 from firstfault.records import Json, page_of
 from firstfault.report import report
 from taxonomy.counts import tally
+from traces.importers.documents import shaped
 from traces.importers.json_files import entry_of
 from traces.importers.normalising import Normaliser
 from traces.importers.rows import BadRow, Place, ReadOptions, TraceRow

@@ -156,7 +156,7 @@ def export(name: str, output: Path | None, project: str | None, as_json: bool) -
     """Write a judge and its measurement to a file, for a Git repository."""
     lead = acting_in(project)
     from calibration.evaluators import version_named
-    from calibration.judge_file import file_name, judge_file
+    from calibration.judge_export import file_name, judge_file
 
     version = version_named(lead, name)
     path = output or Path("judges", file_name(version))
@@ -215,8 +215,10 @@ def _define(
 
 def _rubric_in(file: Path) -> dict[str, Any]:
     from calibration.judge_file import read_judge_file
+    from traces.importers.documents import content_of
 
-    if (definition := read_judge_file(file)).kind != "rubric":
+    definition = read_judge_file(str(file), content_of(file)).read(str(file))
+    if definition.kind != "rubric":
         raise BadInput(f"{file} holds a {definition.kind.label.lower()}, not a rubric.")
     return definition.config
 

@@ -1,3 +1,4 @@
+import csv
 import json
 from pathlib import Path
 
@@ -12,14 +13,16 @@ from calibration.evaluators import (
     offline_version,
     version_named,
 )
-from calibration.judge_file import judge_file, read_judge_file
+from calibration.judge_export import judge_file
+from calibration.judge_file import read_judge_file
 from calibration.labels import save_label
+from calibration.models import Pile
 from calibration.questions import create_question, reword
 from calibration.results import result_of
 from calibration.verdicts import asker
 from core.errors import BadInput
 from core.stats.rate import Rate
-from tests.judging import MODEL, build_pile_of, judge_of, marks, measure, saying
+from tests.judging import MODEL, build_pile_of, judge_of, knowing, marks, measure, saying
 from tests.labelling import url
 from tests.team import add_traces
 from traces.models import Trace
@@ -142,7 +145,7 @@ def test_a_rubric_is_refused_where_people_labelled_without_the_expected_answer(l
     assert rubric_of(lead, question).number == 1
 
 
-def test_every_kind_of_judge_reads_back_from_its_file(lead, tmp_path):
+def test_every_kind_of_judge_reads_back_from_its_file(lead):
     question = build_pile_of(lead, [RUG])
     parts = [
         rubric_of(lead, question, pass_from=4.5, prompt='Say "why".\nBe fair.'),
@@ -150,8 +153,25 @@ def test_every_kind_of_judge_reads_back_from_its_file(lead, tmp_path):
         add_check(lead, question, "fits", "fits_field"),
     ]
     for version in [*parts, add_version(lead, question, "all", define_pipeline(question, parts))]:
-        (file := tmp_path / "judge.toml").write_text(judge_file(lead, version), "utf-8-sig")
-        assert read_judge_file(file).config == version.config
+        file = read_judge_file("j.toml", judge_file(lead, version).encode("utf-8-sig"))
+        assert file.read("j.toml").config == version.config
+
+
+def test_a_judge_edited_after_its_export_claims_no_measurement(lead, question, provider):
+    provider.script = knowing
+    version = judge_of(lead, question)
+    measure(lead, version, Pile.SEALED)
+    text = judge_file(lead, version)
+
+    same = read_judge_file("j.toml", f"# A comment.\n{text}".replace("\n", "\r\n").encode())
+    edited = read_judge_file("j.toml", text.replace("price right", "tone right").encode())
+
+    assert (same.trust, edited.trust) == ("provisional", "unmeasured")
+    assert "measurement" not in edited.model_dump()
+
+
+def test_a_date_in_a_file_can_be_pinned():
+    assert read_judge_file("j.toml", b"[definition]\nprompt = 2026-03-09").pin
 
 
 @pytest.mark.parametrize(
@@ -169,11 +189,9 @@ def test_every_kind_of_judge_reads_back_from_its_file(lead, tmp_path):
         ),
     ],
 )
-def test_a_bad_file_is_named_with_its_fault(tmp_path, text, why):
-    (file := tmp_path / "bad.toml").write_text(text)
-
+def test_a_bad_file_is_named_with_its_fault(text, why):
     with pytest.raises(BadInput, match=f"bad.toml.*{why}"):
-        read_judge_file(file)
+        read_judge_file("bad.toml", text.encode()).read("bad.toml")
 
 
 def test_a_rubric_is_edited_in_the_page(lead, client):
@@ -206,3 +224,10 @@ def test_a_rubric_is_added_exported_and_edited_from_the_command_line(cli, provid
         return cli("calibrate", name, "--pile", "build", "--json", status=1)["tpr"]["hits"]
 
     assert (caught("r@1"), caught("r@2"), len(provider.calls)) == (0, 1, 1)
+    cli("export", "verdicts", "-o", "v.jsonl")
+    first = json.loads(Path("v.jsonl").read_text().splitlines()[0])
+    assert first["scores"] == {"accuracy": 4, "completeness": 4, "grounding": 4}
+    cli("export", "verdicts", "-o", "v.csv")
+    with Path("v.csv").open(encoding="utf-8-sig") as table:
+        grades = {row["judge"]: row["grade"] for row in csv.DictReader(table)}
+    assert grades == {"r@1": "PASS", "r@2": "PARTIAL"}

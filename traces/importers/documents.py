@@ -1,8 +1,10 @@
 """Reading a user's JSON and TOML into a shape, or saying where it is wrong."""
 
 import difflib
+import hashlib
 import json
 import tomllib
+from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -11,7 +13,17 @@ from core.errors import BadInput
 from traces.importers.rows import Unreadable
 from traces.importers.values import TOO_DEEP, parse_json
 
+LARGEST_FILE = 64_000_000  # bytes
 Shape = TypeVar("Shape", bound=BaseModel)
+
+
+def content_of(path: Path) -> bytes:
+    try:
+        if path.stat().st_size > LARGEST_FILE:
+            raise BadInput(f"{path} is larger than the limit of {LARGEST_FILE // 10**6} MB.")
+        return path.read_bytes()
+    except OSError as error:
+        raise BadInput(f"Could not read {path}: {error.strerror}.") from None
 
 
 def json_in(name: str, content: bytes) -> Any:
@@ -57,6 +69,11 @@ def in_words(error: ValidationError, shape: type[BaseModel] | None = None) -> st
 def did_you_mean(name: str, known: list[str]) -> str:
     close = difflib.get_close_matches(name, known, 1)
     return f' Did you mean "{close[0]}"?' if close else ""
+
+
+def digest(value: Any) -> str:
+    """The same whatever the order of keys. TOML's dates count as their text."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()
 
 
 def _text(name: str, content: bytes) -> str:
