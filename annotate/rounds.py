@@ -16,6 +16,7 @@ from core.lookup import one
 from core.models import AuditEntry, Member, Role
 from core.projects import lock, members_ever_of, members_of
 from core.text import counted
+from traces.counting import trace_count
 from traces.models import Sample, Trace
 from traces.samples import draw_sample, sample_for
 from traces.store import batches, traces_of
@@ -47,6 +48,14 @@ def unclaimed_traces(member: Member, after: int = 0) -> QuerySet[Trace]:
     on_it = Q(trace=OuterRef("pk"), trace__gt=after)
     seen, assigned = Note.objects.filter(on_it, outcome__in=SEEN), Assignment.objects.filter(on_it)
     return traces_of(member).filter(~Exists(seen), ~Exists(assigned), pk__gt=after)
+
+
+def count_unclaimed(member: Member) -> int:
+    """By counting the others, which are few however large the project is."""
+    seen = Note.objects.filter(project=member.project, outcome__in=SEEN).values("trace")
+    assigned = Assignment.objects.filter(round__project=member.project).values("trace")
+    claimed = traces_of(member).filter(pk__in=seen.union(assigned))
+    return trace_count(member.project) - claimed.count()
 
 
 def rounds_of(member: Member) -> QuerySet[Round]:

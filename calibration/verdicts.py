@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 
 from calibration.definitions import Ask, Definition
 from calibration.models import EvaluatorVersion, LabelRevision, Pile, Verdict
@@ -50,5 +50,7 @@ def visible_verdicts(lead: Member, version: EvaluatorVersion) -> QuerySet[Verdic
     lead.require(Role.LEAD)
     runs = version.measurements.filter(pile=Pile.SEALED, reveal__isnull=False)
     revealed = LabelRevision.objects.filter(pk__in=runs.values("labels")).values("label__trace")
-    sealed = Q(trace__external_id__in=sealed_ids(version.evaluator.question))
-    return version.verdicts.filter(~sealed | Q(trace__in=revealed)).order_by("trace")
+    sealed = Trace.objects.filter(
+        project=lead.project, external_id__in=sealed_ids(version.evaluator.question)
+    )
+    return version.verdicts.exclude(trace__in=sealed.exclude(pk__in=revealed)).order_by("trace")

@@ -1,9 +1,10 @@
 """Past imports of traces, and taking one back while nobody has worked on it."""
 
 from django.db import models, transaction
-from django.db.models import Exists, Max, OuterRef, Q, QuerySet
+from django.db.models import Max, Q, QuerySet
 
 from annotate.models import Assignment, Note, Round
+from calibration.evaluators import versions_of
 from calibration.models import EvaluatorVersion, Verdict
 from core.errors import Conflict
 from core.lookup import one
@@ -104,6 +105,7 @@ def _is_worked_on(lead: Member) -> Q:
         and relation.field.name == "trace"
         and relation.related_model not in (SampleItem, Assignment, Verdict)
     ]
-    work.append(Verdict.objects.filter(version__kind=EvaluatorVersion.Kind.IMPORTED))
-    found = (Exists(rows.filter(trace__origin=OuterRef("pk"))) for rows in work)
-    return Q(*found, _connector=Q.OR)
+    # As a list, or PostgreSQL expects a monitor's million verdicts of each.
+    files = list(versions_of(lead).filter(kind=EvaluatorVersion.Kind.IMPORTED))
+    work.append(Verdict.objects.filter(version__in=files))
+    return Q(*(Q(pk__in=rows.values("trace__origin")) for rows in work), _connector=Q.OR)

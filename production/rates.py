@@ -2,10 +2,11 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from datetime import date
 from functools import cached_property
 from typing import Any
 
-from django.db.models import Count, F, QuerySet
+from django.db.models import Count, QuerySet
 from django.urls import reverse
 
 from calibration.evaluators import definition_of
@@ -15,7 +16,7 @@ from core.llm.messages import ModelName
 from core.models import Member
 from production.budget import spent_this_week
 from production.estimates import Estimate
-from production.models import Monitor, Scoring
+from production.models import Monitor, Scoring, Week
 from production.monitors import running_monitors_of
 from production.periods import RECENT, Period
 from production.sampling import chance_in
@@ -62,7 +63,7 @@ class Figures(Watcher):
     def population(self) -> str:
         if self.lately is None:
             return "No trace has come in yet."
-        is_whole = chance_in(self.monitor, self.lately, COUNTED) == 1
+        is_whole = chance_in(self._weeks, self.lately, COUNTED) == 1
         which = "Traces" if is_whole else "A fair sample of traces"
         scope = definition_of(self.monitor.version).scope_in_words
         return f"{which} of {self.lately}{f' where {scope}' if scope else ''}, except sealed ones."
@@ -89,15 +90,26 @@ class Figures(Watcher):
 
     @property
     def is_chart_thinned(self) -> bool:
-        return self.monitor.weeks.filter(arrived__gt=CHARTED / F("chance")).exists()
+        return any(week.arrived * week.chance > CHARTED for week in self._weeks)
 
     def estimate_for(self, period: Period, most: int = COUNTED) -> Estimate:
+        """Of those `counting_in` it, by one light query, since a chart asks again and again."""
+        days, chance = period.days, chance_in(self._weeks, period, most)
         # With each state and day spelled out, the index leads straight to the low lots.
-        states = counting_in(self.monitor, period, most)
-        states = states.filter(state__in=State.values, day__in=period.days)
-        return Estimate(
-            Counter(dict(states.values_list("state").annotate(n=Count("*")))), self.trust
-        )
+        fair = self.monitor.scorings.filter(state__in=State.values, day__in=days, lot__lt=chance)
+        counts = Counter(dict(fair.values_list("state").annotate(n=Count("*"))))
+        sealed = (state for state, day, lot in self._sealed if day in days and lot < chance)
+        return Estimate(counts - Counter(sealed), self.trust)
+
+    @cached_property
+    def _weeks(self) -> list[Week]:
+        return list(self.monitor.weeks.all())
+
+    @cached_property
+    def _sealed(self) -> list[tuple[str, date, float]]:
+        """The traces that were sealed after it had taken them."""
+        sealed = self.monitor.scorings.filter(trace__in=sealed_traces(self.monitor.project))
+        return list(sealed.values_list("state", "day", "lot"))
 
     def as_json(self) -> dict[str, Any]:
         monitor, lately = self.monitor, self.lately
@@ -123,8 +135,8 @@ def figures_of(lead: Member) -> list[Figures]:
     return [Figures(monitor) for monitor in running_monitors_of(lead)]
 
 
-def counting_in(monitor: Monitor, period: Period, most: int = COUNTED) -> QuerySet[Scoring]:
+def counting_in(monitor: Monitor, period: Period) -> QuerySet[Scoring]:
     """The fair sample of a period: each of its traces had the same chance to be among these."""
     scorings = monitor.scorings.filter(day__range=(period.first, period.last))
-    fair = scorings.filter(lot__lt=chance_in(monitor, period, most))
+    fair = scorings.filter(lot__lt=chance_in(monitor.weeks.all(), period, COUNTED))
     return fair.exclude(trace__in=sealed_traces(monitor.project))

@@ -7,10 +7,9 @@ likely to count as Monday's, however the traffic has grown in between.
 
 import hashlib
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
-
-from django.db.models import Min, Sum
 
 from production.models import Monitor, Scoring, Week
 from production.periods import DAY, EARLIEST_DAY, WEEK, Period, monday_of, today
@@ -57,11 +56,11 @@ def admit(monitor: Monitor, arrivals: list[Arrival]) -> None:
     )
 
 
-def chance_in(monitor: Monitor, period: Period, most: int) -> float:
+def chance_in(weeks: Iterable[Week], period: Period, most: int) -> float:
     """Every trace of the period whose lot is below this was taken, and about `most` at most."""
-    weeks = monitor.weeks.filter(start__range=(monday_of(period.first), period.last))
-    found = weeks.aggregate(lowest=Min("chance"), arrived=Sum("arrived"))
-    return float(min(found["lowest"] or 1, most / (found["arrived"] or 1)))
+    its = [week for week in weeks if monday_of(period.first) <= week.start <= period.last]
+    arrived = sum(week.arrived for week in its)
+    return min(1, most / (arrived or 1), *(week.chance for week in its))
 
 
 def _count_in(monitor: Monitor, start: date, arrived: int) -> float:

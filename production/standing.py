@@ -163,7 +163,7 @@ def lowest_confidence(lead: Member, limit: int, *conditions: Q | Exists) -> list
         *conditions,
         ~Q(trace__in=sealed_traces(lead.project)),
         ~is_unseen(lead.project_id, "trace"),
-        ~Exists(beside.filter(state__in=Scoring.UNDECIDED)),
+        ~Exists(beside.filter(monitor__in=monitors, state__in=Scoring.UNDECIDED)),
         state=State.FAIL,
         trace__state=Trace.State.CURRENT,
     )

@@ -8,12 +8,12 @@ from annotate import overlap
 from annotate.forms import ReaderForm, ReassignForm, RoundForm, SettleForm
 from annotate.rounds import (
     add_reader,
+    count_unclaimed,
     reassign,
     round_for,
     rounds_of,
     shares_of,
     start_round,
-    unclaimed_traces,
 )
 from core.models import Role
 from core.projects import members_of
@@ -35,7 +35,7 @@ def rounds(request: ProjectRequest) -> HttpResponse:
         "form": form,
         "sample": sample,
         "rounds": [(each, shares_of(lead, each)) for each in rounds_of(lead)],
-        "unread": unclaimed_traces(lead).count,
+        "unread": count_unclaimed(lead),
     }
     return render(request, "annotate/rounds.html", context)
 
