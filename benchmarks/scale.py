@@ -82,6 +82,8 @@ def pages(lead: "Member") -> dict[str, str]:
         "Evals": "evals",
         "An eval run": f"evals/runs/{run.pk}",
         "Production": "production",
+        "  its signs of staleness, fetched afterwards": "production?part=signs",
+        "  its chart of edits, fetched afterwards": "production?part=edits",
         "A monitor": f"production/monitors/{monitor.pk}",
         "Import": "import",
     }

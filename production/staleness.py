@@ -7,6 +7,7 @@ from datetime import timedelta
 from enum import StrEnum
 from statistics import median_low
 
+import msgspec
 from django.utils import timezone
 from django.utils.formats import date_format
 
@@ -23,7 +24,6 @@ from production.rates import Figures
 from production.traffic import recent_traffic, thinned
 from traces.facets import facets_of
 from traces.models import Trace
-from traces.store import with_content
 
 SURVEYED = 1000
 FEWEST_TRACES = 30
@@ -84,6 +84,19 @@ class Sign:
     evidence: str
 
 
+class _Passage(msgspec.Struct):
+    ref: str
+
+
+class _Retrieval(msgspec.Struct):
+    """All that a survey needs of a stored record. The rest is skipped without being decoded."""
+
+    context: tuple[_Passage, ...] = ()
+
+
+_RETRIEVAL = msgspec.json.Decoder(_Retrieval)
+
+
 def signs_of(lead: Member, monitors: Sequence[Figures]) -> list[Sign]:
     return [_gap(lead, monitors), *_against_cases(lead), _aged(monitors)]
 
@@ -140,9 +153,10 @@ def _against_cases(lead: Member) -> list[Sign]:
         return [Sign(kind, Level.UNKNOWN, why) for kind in (GONE, UNCOVERED)]
     retrieved: Counter[str] = Counter()
     kinds: Counter[str] = Counter()
-    for trace in with_content(Trace.objects.filter(pk__in=ids)).iterator(50):
-        retrieved.update({passage["ref"] for passage in trace.record.context})
-        kinds.update(_kinds_in(trace.facets))
+    rows = Trace.objects.filter(pk__in=ids).values_list("body__content", "facets")
+    for content, facets in rows.iterator(200):
+        retrieved.update({each.ref for each in _RETRIEVAL.decode(content).context})
+        kinds.update(_kinds_in(facets))
     return [_gone(cases, retrieved, len(ids)), _uncovered(cases, kinds, len(ids))]
 
 

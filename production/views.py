@@ -17,25 +17,31 @@ from production.forms import MonitorForm, TermsForm
 from production.rates import Figures, figures_of
 from production.staleness import signs_of
 from production.standing import lowest_confidence, monitors_of
-from traces.store import traces_of
+from traces.counting import trace_count
 
 LOWEST_SHOWN = 8
+IN_ONE_PIECE = 1_000  # with more traces, the page shows its monitors and then fetches its surveys
 
 
 def production(request: ProjectRequest) -> HttpResponse:
     lead = request.member
     running = figures_of(lead)
+    surveys = {"signs": lambda: signs_of(lead, running), "edits": lambda: edits_over_time(lead)}
+    if (part := request.GET.get("part")) in surveys:
+        return render(request, f"production/_{part}.html", {part: surveys[part]()})
+    traces = trace_count(lead.project)
     context = {
         "monitors": running,
-        "signs": signs_of(lead, running),
-        "has_traces": traces_of(lead).exists(),
+        "has_traces": traces > 0,
+        "is_in_parts": traces > IN_ONE_PIECE,
         "last_round": rounds.last_fair_round(lead),
         "is_refresh_due": rounds.is_refresh_due(lead),
         "stopped": monitors_of(lead).exclude(stopped_at=None).reverse(),
         "has_judges": versions_of(lead).exists(),
         "lowest": lowest_confidence(lead, LOWEST_SHOWN),
-        "edits": edits_over_time(lead),
     }
+    if traces <= IN_ONE_PIECE:
+        context |= {name: survey() for name, survey in surveys.items()}
     return render(request, "production/production.html", context)
 
 

@@ -76,6 +76,7 @@ class Verdict(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["version", "trace"], name="judged_once")]
+        indexes = [models.Index(fields=["version", "outcome", "trace"], name="verdicts_by_outcome")]
 
 
 class Measurement(models.Model):

@@ -200,6 +200,23 @@ def test_a_busy_weeks_point_is_from_a_fair_sample_and_says_so(lead, question, mo
     assert "In a busy week" in signed_in(lead).get(PAGE).text
 
 
+def test_a_large_projects_page_fetches_its_surveys_afterwards(lead, reviewer, monkeypatch):
+    add_traces(lead, drafts(range(3), sent="Other words", created_at=days_ago(1)))
+    whole = signed_in(lead).get(PAGE).text
+    monkeypatch.setattr("production.views.IN_ONE_PIECE", 2)
+
+    first = signed_in(lead).get(PAGE).text
+    parts = re.findall(r'hx-get="([^"]+)"', first)
+
+    assert "htmx-2.min.js" in first
+    for part, words in zip(parts, ("Cannot tell", "From draft to sent reply"), strict=True):
+        fetched = signed_in(lead).get(PAGE + part).text
+        assert words in fetched
+        assert words not in first
+        assert fetched in whole
+        assert signed_in(reviewer).get(PAGE + part).status_code == 403
+
+
 def test_the_demo_shows_what_its_checks_really_found(db):
     lead = load_demo(local_owner())
     better, naive = figures_of(lead)
