@@ -125,23 +125,28 @@ def measurement_for(lead: Member, measurement_id: int) -> Measurement:
 
 
 def result_of(run: Measurement) -> Result:
-    comparisons, findings, first = pinned(run), findings_on(run), _first_answers(run)
-    before, after = [], []
-    for each in comparisons:
-        answer, outcome = Answer(each.label.verdict), each.verdict.outcome
-        is_corrected = each.label.stage == Stage.REVIEWED
-        is_wrong = findings.get(each.label.pk) == Review.Finding.LABEL_WRONG
-        before.append((first.get(each.trace.pk, answer) if is_corrected else answer, outcome))
+    # Plain values and not `pinned`, since most pages add up several runs.
+    columns = "pk", "label__trace", "verdict", "stage", "label__author__is_model"
+    labels = run.labels.values_list(*columns)
+    verdicts = _verdicts_on(run, (trace for _, trace, *_ in labels))
+    outcomes = dict(pair for some in verdicts for pair in some.values_list("trace", "outcome"))
+    findings, first = findings_on(run), _first_answers(run)
+    measured, before, after = [], [], []
+    for pk, trace, verdict, stage, _ in labels:
+        answer, outcome = Answer(verdict), outcomes[trace]
+        is_wrong = findings.get(pk) == Review.Finding.LABEL_WRONG
+        measured.append((answer, outcome))
+        before.append((first.get(trace, answer) if stage == Stage.REVIEWED else answer, outcome))
         after.append((answer.opposite if is_wrong else answer, outcome))
     written = run.version.created_at
     seen = Q(reveal__created_at__lt=written) | Q(is_telling=True, created_at__lt=written)
     on_pile = _runs_on_same_pile(run)
     return Result(
         measurement=run,
-        score=score_of(comparisons),
+        score=Score.of(measured),
         as_first_labelled=Score.of(before),
         after_review=Score.of(after),
-        model_labelled=sum(each.label.label.author.is_model for each in comparisons),
+        model_labelled=sum(by_model for *_, by_model in labels),
         versions_tried=on_pile.values("version").distinct().count(),
         written_after_reveal=on_pile.filter(seen).exists(),
     )
@@ -198,17 +203,18 @@ def disagreements_of(lead: Member, run: Measurement) -> list[Comparison]:
 def pinned(run: Measurement) -> list[Comparison]:
     """Sealed or not, so only for adding up. What a person sees comes from `comparisons_of`."""
     labels = run.labels.select_related("label__trace", "label__author").order_by("label__trace")
-    # By id: as a subquery, PostgreSQL may run it again for each of a monitor's many verdicts.
-    by_trace = {
-        verdict.trace_id: verdict
-        for ids in batches(label.label.trace_id for label in labels)
-        for verdict in run.version.verdicts.filter(trace__in=ids)
-    }
+    verdicts = _verdicts_on(run, (label.label.trace_id for label in labels))
+    by_trace = {verdict.trace_id: verdict for some in verdicts for verdict in some}
     return [Comparison(label, by_trace[label.label.trace_id]) for label in labels]
 
 
 def score_of(comparisons: Iterable[Comparison]) -> Score:
     return Score.of((each.label.verdict, each.verdict.outcome) for each in comparisons)
+
+
+def _verdicts_on(run: Measurement, trace_ids: Iterable[int]) -> list[QuerySet[Verdict]]:
+    """By id: as a subquery, PostgreSQL may run it again for each of a monitor's many verdicts."""
+    return [run.version.verdicts.filter(trace__in=ids) for ids in batches(trace_ids)]
 
 
 def _is_retired(run: Measurement) -> bool:

@@ -25,7 +25,7 @@ from production.watching import problem_of
 
 State = Scoring.State
 # About the most traces behind a point of the chart, and behind any other figure.
-CHARTED, COUNTED = 5_000, 100_000
+CHARTED, COUNTED = 3_000, 50_000
 
 
 @dataclass(frozen=True)
