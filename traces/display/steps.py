@@ -55,7 +55,7 @@ def steps_of(trace: TraceRecord, markup: Markup) -> list[Step]:
     unanswered: dict[str, tuple[Step, Call]] = {}
     running: Counter[str] = Counter()
     for number, message in enumerate(messages, 1):
-        step = _step(number, message, answers.get(number), markup)
+        step = _step(number, message, answers.get(number), markup, _is_background(message, trace))
         if step.role == "tool" and (made := unanswered.pop(message.get("tool_call_id", ""), None)):
             caller, call = made
             step.name, call.is_answered = call.name, True
@@ -78,10 +78,19 @@ def _without_the_output(trace: TraceRecord) -> list[Message]:
     return trace.messages[:-1] if said_last else trace.messages
 
 
-def _step(number: int, message: Message, answer: SafeString | None, markup: Markup) -> Step:
+def _is_background(message: Message, trace: TraceRecord) -> bool:
+    if message["role"] != "user":
+        return message["role"] in ("system", "tool") or message.get("name") == "thinking"
+    # A prompt filled in with the input and the passages, which each have a place of their own.
+    text, opening = message["content"], trace.context[0]["text"][:GIST] if trace.context else ""
+    return text != trace.input and all(part and part in text for part in (trace.input, opening))
+
+
+def _step(
+    number: int, message: Message, answer: SafeString | None, markup: Markup, is_background: bool
+) -> Step:
     role, text, name = message["role"], message["content"], message.get("name", "")
     is_error = message.get("error", role == "tool" and bool(_SAYS_ERROR.match(text)))
-    is_background = role in ("system", "tool") or name == "thinking"
     is_folded = is_background and not is_error and len(text) > FOLDED_FROM
     if answer is None:
         answer = markup.source(indented(text) if role == "tool" and is_folded else text)

@@ -100,6 +100,20 @@ def test_long_prompts_and_payloads_are_folded_but_no_error_is():
     assert [bool(step.body.gist) for step in drawn] == [True, False, False, True, False]
 
 
+def test_a_prompt_that_only_wraps_the_input_and_passages_is_folded():
+    passage = "Revenue rose. " * 30
+    prompt = f"Answer from this: {passage} Question: How was it?"
+
+    def is_folded(text, input):
+        context, said = [{"ref": "a", "text": passage}], [{"role": "user", "content": text}]
+        trace = TraceRecord(input=input, context=context, messages=said)
+        return bool(steps_of(trace, Markup(trace))[0].body.gist)
+
+    assert is_folded(prompt, "How was it?")
+    assert not is_folded(prompt, prompt)  # the question would be nowhere else
+    assert not is_folded("How was it? " + "I mean the year. " * 30, "How was it?")
+
+
 def test_a_conversations_input_and_output_are_shown_once():
     turns = [{"role": "user", "content": "Ping"}, {"role": "assistant", "content": "Pong"}]
     assert words(input="Ping", output="Pong", messages=turns) == "1 · user Ping Output Pong"
