@@ -1,3 +1,5 @@
+from urllib.parse import urlsplit
+
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
@@ -20,6 +22,7 @@ def team(request: ProjectRequest) -> HttpResponse:
         "invitations": accounts.open_invitations(member) if member.is_owner else [],
         "roles": Role,
         "link": link,
+        "is_local": link and urlsplit(link).hostname in ("127.0.0.1", "localhost", "::1"),
     }
     return render(request, "core/team.html", context)
 

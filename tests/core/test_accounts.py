@@ -45,6 +45,16 @@ def test_the_first_owner_sets_a_password_and_keeps_their_projects(owner, client)
     assert [member.author.name for member in members_of(owner)] == ["Second reader"]
 
 
+def test_an_invitation_says_when_its_link_opens_on_one_computer_only(owner, settings):
+    settings.ALLOWED_HOSTS = ["testserver", "127.0.0.1"]
+
+    def page(host):
+        return signed_in(owner).post("/p/drafts/team", {"role": "lead"}, HTTP_HOST=host).text
+
+    assert "only on this computer" in page("127.0.0.1:8000")
+    assert "only on this computer" not in page("testserver")
+
+
 def test_an_invitation_lets_one_person_join_in_its_role(owner, client):
     page = signed_in(owner).post("/p/drafts/team", {"role": "reviewer"}).text
     link = re.search(r"http://testserver(/join/[\w-]+)", page)[1]
