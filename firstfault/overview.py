@@ -1,72 +1,121 @@
-"""Where a team stands in each step, and the one thing to do next."""
+"""The one thing for a member to do next. Nothing here counts traces or their verdicts."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 from django.urls import reverse
 
 from annotate.notes import notes_of
 from annotate.queue import default_scope, reading_queue
 from calibration.evaluators import versions_of
-from calibration.models import Pile
 from calibration.piles import pile_counts
 from calibration.questions import questions_of
-from calibration.results import measurements_of
 from calibration.second_labels import question_waiting_for
+from calibration.trust import trust
+from core.alerts import new_alerts
 from core.models import Member
 from core.text import counted
+from evals.results import latest_run
+from evals.reviews import queue_of
+from evals.sets import draft_of, sets_of
+from evals.variants import variants_of
+from evals.versions import set_versions_of
+from production.monitors import running_monitors_of
+from production.rounds import is_refresh_due
 from taxonomy.modes import fault_notes
 from traces.store import traces_of
 
 ENOUGH_TO_SORT = 20
+ENOUGH_TO_ASK = 100
 ENOUGH_TO_SPLIT = 20
 
 
 @dataclass(frozen=True)
-class NextStep:
+class Step:
     why: str
     action: str
-    url: str
+    page: str
+    pk: int | None = None
+
+    def url_for(self, member: Member) -> str:
+        return reverse(self.page, args=[member.project.slug, *filter(None, [self.pk])])
 
 
-def next_step(member: Member) -> NextStep:
-    def step(why: str, action: str, page: str, *args: Any) -> NextStep:
-        return NextStep(why, action, reverse(page, args=[member.project.slug, *args]))
+READING = Step("Note the first thing that went wrong, one trace at a time.", "Read", "read")
 
+
+def next_step(member: Member) -> Step:
+    return next(_steps(member))
+
+
+def _steps(member: Member) -> Iterator[Step]:
+    """The most pressing first. Only the first is taken, so each may assume none came before."""
     scope = default_scope(member)
     can_read = reading_queue(member, scope).waiting.exists()
-    reading = step("Note the first thing that went wrong, one trace at a time.", "Read", "read")
     if asked := question_waiting_for(member):
-        return step(
+        yield Step(
             "A lead has asked for your own answer on some traces.", "Label", "label", asked.pk
         )
     if not member.is_lead:
-        return reading if can_read else step("Nothing is waiting for you.", "Browse", "traces")
+        yield READING if can_read else Step("Nothing is waiting for you.", "Browse", "traces")
     if not traces_of(member).exists():
-        return step("Start with a file of traces from your LLM feature.", "Import traces", "import")
+        yield Step("Start with a file of traces from your LLM feature.", "Import traces", "import")
     own_notes = notes_of(member).filter(author=member.author)
     if can_read and (scope == "round" or not own_notes.exists()):
-        return reading
+        yield READING
+    if alert := new_alerts(member).first():
+        yield Step(f"{alert.title.rstrip('.')}.", "See the alert", "alerts")
     unsorted = fault_notes(member, None).count()
     if unsorted and (unsorted >= ENOUGH_TO_SORT or not can_read):
-        return step(f"{counted(unsorted, 'note')} in no failure mode yet.", "Sort notes", "board")
+        yield Step(f"{counted(unsorted, 'note')} in no failure mode yet.", "Sort notes", "board")
+    if is_refresh_due(member):
+        yield Step("It is a month since you read a fair sample.", "Read again", "production")
+    yield from _case_sets_begun(member)
+    yield from _towards_a_judge(member, can_read)
+    if not sets_of(member).exists():
+        yield Step("Keep the failures as cases, to test every change.", "Start a case set", "evals")
+    if not running_monitors_of(member).exists():
+        yield Step("Nothing is watching new traces yet.", "Add a monitor", "new-monitor")
+    yield Step("New traces are being watched.", "See production", "production")
 
-    question = questions_of(member).last()
+
+def _towards_a_judge(lead: Member, can_read: bool) -> Iterator[Step]:
+    question = questions_of(lead).last()
     if question is None:
-        if can_read and notes_of(member).count() < ENOUGH_TO_SORT * 5:
-            return reading
-        return step("Pick the failure mode that matters most.", "Ask a question", "new-question")
+        if can_read and notes_of(lead)[:ENOUGH_TO_ASK].count() < ENOUGH_TO_ASK:
+            yield READING
+        yield Step("Pick the failure mode that matters most.", "Ask a question", "new-question")
+        return
     counts = pile_counts(question)
     if not counts.is_split:
         if min(counts.labels["pass"], counts.labels["fail"]) < ENOUGH_TO_SPLIT:
-            return step("A judge is measured against your labels.", "Label", "label", question.pk)
-        return step("There are enough labels for two piles.", "Split them", "question", question.pk)
-    version = versions_of(member).filter(evaluator__question=question).order_by("pk").last()
+            yield Step("A judge is measured against your labels.", "Label", "label", question.pk)
+        yield Step("There are enough labels for two piles.", "Split them", "question", question.pk)
+    version = versions_of(lead).filter(evaluator__question=question).order_by("pk").last()
     if version is None:
-        return step("The piles are ready for a judge.", "Add a judge", "new-judge", question.pk)
-    run = measurements_of(member).filter(version=version, pile=Pile.SEALED).first()
-    if run is None:
-        return step(
-            f"{version} has not met the sealed pile yet.", "Measure it", "judge", version.pk
-        )
-    return step(f"{version} has been measured.", "See how it did", "measurement", run.pk)
+        yield Step("The piles are ready for a judge.", "Add a judge", "new-judge", question.pk)
+    elif (earned := trust(version)).result is None:
+        yield Step(f"{version} has not met the sealed pile yet.", "Measure it", "judge", version.pk)
+    # A team that watches production has chosen its judges, and a weak one must not hold it here.
+    elif not earned.is_trusted and not running_monitors_of(lead).exists():
+        why = f"{version}: {earned.level.words.lower()}."
+        yield Step(why, "See how it did", "measurement", earned.result.measurement.pk)
+
+
+def _case_sets_begun(lead: Member) -> Iterator[Step]:
+    """The way to a first run, and then what the latest run leaves for a person."""
+    if run := latest_run(lead):
+        if waiting := len(queue_of(run).waiting):
+            why = f"The latest eval run has {counted(waiting, 'borderline answer')}."
+            yield Step(why, "Review", "review-grades", run.pk)
+    elif case_set := sets_of(lead).order_by("pk").last():
+        name, pk = case_set.name, case_set.pk
+        if not draft_of(case_set).exists():
+            yield Step(f"The set {name} has no case yet.", "Add cases", "case-set", pk)
+        if not set_versions_of(lead).filter(case_set=case_set).exists():
+            yield Step(f"Only a published version of {name} runs.", "Publish it", "case-set", pk)
+        if not variants_of(case_set).exists():
+            yield Step(
+                f"Say what answers the cases of {name}.", "Add a variant", "set-variants", pk
+            )
+        yield Step(f"The set {name} has not been run yet.", "Run it", "new-run", pk)

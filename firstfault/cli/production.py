@@ -1,16 +1,11 @@
 """Commands for failure rates in production."""
 
 from decimal import Decimal
-from typing import TYPE_CHECKING
 
 import click
 
 from core.errors import BadInput
 from firstfault.cli.shared import acting_in, json_option, project_option, say, show, wait_for
-
-if TYPE_CHECKING:
-    from production.estimates import Estimate
-    from production.rates import Figures
 
 DOLLARS = click.FloatRange(0.01, 999_999)
 
@@ -46,6 +41,7 @@ def score(
     lead = acting_in(project)
     from calibration.evaluators import version_named
     from calibration.forecast import forecast_on
+    from firstfault.cli.reports import estimate_lines
     from production import scores
 
     drawn = scores.draw(lead, version_named(lead, name), where, sample, seed)
@@ -61,7 +57,7 @@ def score(
         "population": drawn.population_size,
         "sealed": drawn.sealed,
     }
-    show(as_json, data, "\n".join([f"{drawn}.", *_lines(found)]))
+    show(as_json, data, "\n".join([f"{drawn}.", *estimate_lines(found)]))
 
 
 @click.group()
@@ -92,6 +88,7 @@ def add(
     """Start a monitor. If NAME has one already, this takes its place."""
     lead = acting_in(project)
     from calibration.evaluators import version_named
+    from firstfault.cli.reports import monitor_trust
     from production import monitors
     from production.rates import Figures
 
@@ -100,7 +97,11 @@ def add(
         added = Figures(monitors.add_monitor(lead, version_named(lead, name), terms, **how))
     except monitors.Untrusted as error:
         raise BadInput(f"{error}\n`firstfault calibrate` measures it, or add --override.") from None
-    lines = [f"Now running {monitors.described(added.monitor)}.", _trust(added), added.disclosure]
+    lines = [
+        f"Now running {monitors.described(added.monitor)}.",
+        monitor_trust(added),
+        added.disclosure,
+    ]
     show(as_json, added.as_json(), "\n".join(filter(None, lines)))
 
 
@@ -110,10 +111,11 @@ def add(
 def list_monitors(project: str | None, as_json: bool) -> None:
     """Show each running monitor, with its figures for its last four weeks of traces."""
     lead = acting_in(project)
+    from firstfault.cli.reports import monitor_report
     from production.rates import figures_of
 
     running = figures_of(lead)
-    text = "\n\n".join(map(_report, running)) or "There is no monitor yet."
+    text = "\n\n".join(map(monitor_report, running)) or "There is no monitor yet."
     show(as_json, {"monitors": [each.as_json() for each in running]}, text)
 
 
@@ -136,24 +138,3 @@ def _amount(dollars: float | None) -> Decimal | None:
     if (amount := Decimal(str(dollars))).is_nan():  # which no range keeps out
         raise BadInput("Give an amount of dollars, such as 5 or 0.50.")
     return amount
-
-
-def _report(figures: "Figures") -> str:
-    from production.monitors import described
-
-    lines = [f"{figures.title}: {described(figures.monitor)}.", figures.problem, figures.population]
-    lines += _lines(figures.estimate, _trust(figures)) if figures.span else [_trust(figures)]
-    return "\n".join(filter(None, lines))
-
-
-def _trust(figures: "Figures") -> str:
-    overridden = f", overridden by {figures.overridden_by}" if figures.overridden_by else ""
-    return f"{figures.trust.level.words}{overridden}."
-
-
-def _lines(found: "Estimate", trust: str = "") -> list[str]:
-    return [
-        f"  Flagged         {found.flagged if found.flagged.total else 'none judged'}",
-        f"  Really failing  {found.words or f'cannot say. {found.reason}'}",
-        *(f"  {note}" for note in [trust or f"{found.trust.level.words}.", *found.notes]),
-    ]

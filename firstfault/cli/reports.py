@@ -6,6 +6,11 @@ from calibration.parts import part_scores
 from calibration.results import Comparison, Result
 from calibration.slices import WHY_WITHHELD, Slice
 from core.text import counted
+from evals.engine.comparing import compare
+from evals.engine.record import Run
+from production.estimates import Estimate
+from production.monitors import described
+from production.rates import Figures
 from taxonomy.counts import Tally
 from taxonomy.proposals import Unsorted
 
@@ -98,3 +103,37 @@ def disagreement_report(each: Comparison) -> str:
 def _one_line(text: str) -> str:
     line = " ".join(text.split())
     return line if len(line) <= LINE else line[: LINE - 1] + "…"
+
+
+def variants_report(run: Run) -> str:
+    sides = [run, *run.variants]
+    width = max(len(side.variant) for side in sides)
+    lines = [f"Cases passed in the latest eval run, of {run.pins['suite']}:"]
+    lines += [f"  {side.variant:<{width}}  {side.passed}" for side in sides]
+    for other in run.variants:
+        change = compare(run, other, common=True).sentence
+        lines.append(f"  From {run.variant} to {other.variant}: {change}")
+    return "\n".join(lines)
+
+
+def monitor_report(figures: Figures) -> str:
+    lines = [f"{figures.title}: {described(figures.monitor)}.", figures.problem, figures.population]
+    lines += (
+        estimate_lines(figures.estimate, monitor_trust(figures))
+        if figures.span
+        else [monitor_trust(figures)]
+    )
+    return "\n".join(filter(None, lines))
+
+
+def monitor_trust(figures: Figures) -> str:
+    overridden = f", overridden by {figures.overridden_by}" if figures.overridden_by else ""
+    return f"{figures.trust.level.words}{overridden}."
+
+
+def estimate_lines(found: Estimate, trust: str = "") -> list[str]:
+    return [
+        f"  Flagged         {found.flagged if found.flagged.total else 'none judged'}",
+        f"  Really failing  {found.words or f'cannot say. {found.reason}'}",
+        *(f"  {note}" for note in [trust or f"{found.trust.level.words}.", *found.notes]),
+    ]

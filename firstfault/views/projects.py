@@ -11,11 +11,17 @@ from core.jobs.control import jobs_of
 from core.models import Job
 from core.projects import create_project, memberships_of
 from core.web import ProjectRequest, UserRequest, cleaned
+from evals.results import latest_run
+from evals.sets import sets_of
 from firstfault.audit import erased_projects
 from firstfault.demo import load_demo
 from firstfault.overview import next_step
+from production.monitors import running_monitors_of
+from production.standing import Watcher
 from taxonomy.counts import tally
 from traces.counting import trace_count
+
+SHOWN = 4
 
 
 class ProjectForm(Form):
@@ -60,11 +66,21 @@ def demo(request: UserRequest) -> HttpResponse:
 
 def home(request: ProjectRequest) -> HttpResponse:
     member = request.member
-    context = {"next": next_step(member), "traces": trace_count(member.project)}
+    step = next_step(member)
+    context = {
+        "next": step,
+        "next_url": step.url_for(member),
+        "traces": trace_count(member.project),
+    }
     if member.is_lead:
         context |= {
             "tally": tally(member),
             "entries": [entry for q in questions_of(member) for entry in scoreboard(member, q)],
+            "case_sets": [
+                (each, latest_run(member, each.name)) for each in sets_of(member)[:SHOWN]
+            ],
+            # Without their rates, which take longer to add up the more traffic there is.
+            "watchers": [Watcher(each) for each in running_monitors_of(member)[:SHOWN]],
             "jobs": jobs_of(member).filter(state=Job.State.RUNNING),
         }
     return render(request, "firstfault/home.html", context)

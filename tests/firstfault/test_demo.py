@@ -11,7 +11,11 @@ def test_the_demo_measures_two_real_checks_and_loads_once(cli):
     assert naive["tpr"]["hits"] < better["tpr"]["hits"]
     assert naive["tnr"]["hits"] < better["tnr"]["hits"]
     assert cli("demo", "--json") == report
-    assert "invented" in cli("demo").stdout
+    assert [monitor["judge"] for monitor in report["monitors"]] == ["better@1", "naive@1"]
+    text = cli("demo").stdout
+    assert "invented" in text
+    assert "{hits} of {total}".format(**report["eval_run"]["passed"]) in text
+    assert "Really failing" in text
 
     page = signed_in(load_demo(local_owner())).get("/p/demo/read").text
     assert 'data-trace-id="d-111"' in page
