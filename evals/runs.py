@@ -115,6 +115,8 @@ def receive_run(lead: Member, record: Any) -> EvalRun:
         raise BadInput(f"The record has more than {4 * MOST_CASES:,} results, which is the limit.")
     if not 2000 <= sent.created_at.year <= timezone.now().year + 1:
         raise BadInput("The record's \"created_at\" is far from today. Check that machine's clock.")
+    if not sent.cases:
+        raise BadInput("The record has no cases.")
     lock(lead.project)
     case_set = set_called(lead, name)
     if known := case_set.runs.filter(key=sent.id).first():

@@ -32,6 +32,7 @@ class Draft:
     in_build: list[StoredCase]
     sealed: list[StoredCase]
     seen: list[StoredCase]  # held out, though CI has or will have their input
+    held_elsewhere: list[StoredCase]  # open, though another set holds their input out
 
     @property
     def problems(self) -> list[str]:
@@ -39,6 +40,7 @@ class Draft:
             (self.in_build, "A judge's build pile has {}. Such cases are dropped."),
             (self.sealed, "A sealed pile has {}. Such cases lose the judges measured on it."),
             (self.seen, "An open case has the input of held-out {}. Such cases are opened."),
+            (self.held_elsewhere, "Another set holds out {}. Such cases are held out here too."),
         ]
         return [sentence.format(_listed(rows)) for rows, sentence in said if rows]
 
@@ -67,13 +69,11 @@ def examine_draft(lead: Member, case_set: CaseSet) -> Draft:
     rows, piles = list(draft_of(case_set)), Piles.of(lead)
     frame = frame_for(lead, case_set, (row.case for row in rows))
     latest = set_versions_of(lead).filter(case_set=case_set).first()
-    seen = [row for row in rows if row.is_held_out]
-    if seen:
-        was_open, is_open = published_openly(lead), is_among(r for r in rows if not r.is_held_out)
-        seen = [row for row in seen if was_open(row) or is_open(row)]
+    seen, held_elsewhere = _exposed(lead, case_set, rows)
     in_build = list(filter(piles.in_build, rows))
     sealed = list(filter(piles.barred, rows))
-    return Draft(rows, frame, latest, _changes(rows, frame, latest), in_build, sealed, seen)
+    changes = _changes(rows, frame, latest)
+    return Draft(rows, frame, latest, changes, in_build, sealed, seen, held_elsewhere)
 
 
 @transaction.atomic
@@ -83,6 +83,8 @@ def put_right(lead: Member, case_set: CaseSet) -> None:
     put_cases(lead, case_set, [revised(row, piles.unsealed(row)) for row in draft.sealed])
     if draft.seen:
         set_held_out(lead, case_set, (row.external_id for row in draft.seen), held_out=False)
+    if draft.held_elsewhere:
+        set_held_out(lead, case_set, (r.external_id for r in draft.held_elsewhere), held_out=True)
     if draft.in_build:
         set_dropped(lead, case_set, (row.external_id for row in draft.in_build), dropped=True)
 
@@ -135,9 +137,10 @@ def part_of(lead: Member, version: SetVersion, *, held_out: bool = False) -> lis
     rows = list(version.cases.filter(is_held_out=held_out).order_by("external_id"))
     if not rows:
         raise BadInput(f"{version} has no {'held-out' if held_out else 'open'} cases.")
-    if version.frame.judges and (sealed := list(filter(Piles.of(lead).barred, rows))):
+    if version.frame.judges and any(map(Piles.of(lead).barred, rows)):
+        # The API shows this too, and must not say which pile a trace is in.
         raise BadInput(
-            f"Since {version} was published, a sealed pile has taken in {_listed(sealed)}. Running "
+            f"Since {version} was published, a sealed pile has taken in some of its cases. Running "
             "it would give sealed verdicts away. Put that right on the set's page, and publish."
         )
     return rows
@@ -145,6 +148,23 @@ def part_of(lead: Member, version: SetVersion, *, held_out: bool = False) -> lis
 
 def suite_of(version: SetVersion, rows: Sequence[StoredCase]) -> Suite:
     return version.frame.model_copy(update={"cases": [row.case for row in rows]})
+
+
+def _exposed(
+    lead: Member, case_set: CaseSet, rows: list[StoredCase]
+) -> tuple[list[StoredCase], list[StoredCase]]:
+    """Its held-out cases that CI would see anyway, and its open ones that would show another's."""
+    held = StoredCase.objects.filter(
+        case_set__in=sets_of(lead), state=StoredCase.State.CURRENT, is_held_out=True
+    )
+    if not held.exists():
+        return [], []
+    opened = [row for row in rows if not row.is_held_out]
+    was_open, is_held_elsewhere = published_openly(lead), is_among(held.exclude(case_set=case_set))
+    held_elsewhere = [row for row in opened if is_held_elsewhere(row) and not was_open(row)]
+    stays_open = is_among(set(opened) - set(held_elsewhere))
+    seen = [row for row in rows if row.is_held_out and (was_open(row) or stays_open(row))]
+    return seen, held_elsewhere
 
 
 def _changes(rows: list[StoredCase], frame: Suite, latest: SetVersion | None) -> list[str]:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from core.errors import BadInput
 from core.text import counted
 from evals.engine.comparing import is_same_case
 from evals.engine.record import CaseResult, Run
@@ -27,7 +28,8 @@ class Gate:
             said = [f"Gate not met: {counted(len(self.blocking), 'case')} {how}."]
         elif not self.checked:
             said = [
-                "Gate met, but no case has a check that gates: it shows only that none crashed."
+                "Gate met, but no check that gates applied to any case: it shows only that "
+                "nothing newly crashed."
             ]
         else:
             said = ["Gate met."]
@@ -46,12 +48,12 @@ class Gate:
 
 
 def gate_of(run: Run, baseline: Run | None = None, *, judges_gate: bool = False) -> Gate:
-    """A case that is new or edited has not failed before, so it is not excused."""
+    """Only the same failure of the same case is excused by the baseline."""
     earlier = {case.id: case for case in baseline.cases} if baseline else {}
     blocking, failed_before, failed_by_judge, checked = [], [], [], 0
     for case in run.cases:
         gating = [name for name in case.results if judges_gate or name not in case.judged]
-        checked += bool(gating)
+        checked += case.was_examined_by(gating)
         if case.passed_on(gating) is not False:
             if case.passed is False:
                 failed_by_judge.append(case)
@@ -62,5 +64,18 @@ def gate_of(run: Run, baseline: Run | None = None, *, judges_gate: bool = False)
     return Gate(blocking, failed_before, failed_by_judge, checked, baseline is not None)
 
 
+def require_usable_baseline(baseline: Run) -> None:
+    if all(case.error for case in baseline.cases):
+        raise BadInput(
+            "The baseline has no case that was answered, so it would excuse every failure. "
+            "Use a run that finished, or leave --baseline out."
+        )
+
+
 def _had_failed(old: CaseResult, new: CaseResult, gating: list[str]) -> bool:
-    return is_same_case(old, new) and old.passed_on(old.results.keys() & gating) is False
+    """A known fault must not hide a new one: a crash, or another check that stops passing."""
+    if not is_same_case(old, new):
+        return False
+    if new.error:
+        return bool(old.error)
+    return set(new.failing).intersection(gating) <= set(old.failing)

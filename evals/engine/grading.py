@@ -53,7 +53,7 @@ class Grader:
             citations=output.citations,
             results=dict.fromkeys(names, Outcome.ERROR),
             judged=[name for name in names if name not in case.checks or self._asks_model(name)],
-            retrieval=measure(case, [] if output.error else context, self.suite.retrieval),
+            retrieval=measure(case, [] if output.error else output.context, self.suite.retrieval),
             cost=output.cost,
         )
         if output.error:

@@ -3,7 +3,9 @@
 from core.errors import BadInput
 from evals.engine.suite import Output
 from traces.importers.files import read_traces
-from traces.importers.rows import BadRow, InputFile
+from traces.importers.names import TRACE_NAMES, keys_for
+from traces.importers.rows import BadRow, InputFile, TraceRow
+from traces.importers.values import unpacked
 
 
 def read_outputs(file: InputFile) -> dict[str, Output]:
@@ -20,9 +22,16 @@ def read_outputs(file: InputFile) -> dict[str, Output]:
         function = trace.error and trace.metadata.get("function")
         outputs[trace.id] = Output(
             output=trace.answer,
-            context=trace.context or None,
+            context=trace.context if trace.context or _found_nothing(row) else None,
             citations=trace.citations,
             error=trace.error,
             function=str(function) if function else None,
         )
     return outputs
+
+
+def _found_nothing(row: TraceRow) -> bool:
+    """An empty list says so, and must not be replaced by the case's own passages."""
+    fields = unpacked(row.raw)
+    key = isinstance(fields, dict) and keys_for(fields, TRACE_NAMES).get("context")
+    return bool(key) and unpacked(fields[key]) == []

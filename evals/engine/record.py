@@ -58,6 +58,9 @@ class CaseResult(BaseModel):
         outcomes = [self.results[name] for name in names]
         return not any(outcome in NOT_PASSED for outcome in outcomes) if outcomes else None
 
+    def was_examined_by(self, names: Iterable[str]) -> bool:
+        return any(self.results[name] != Outcome.NOT_APPLICABLE for name in names)
+
     def as_trace(self) -> TraceRecord:
         shown = {"id", "source", "input", "output", "context", "citations", "expected", "error"}
         return TraceRecord(metadata=self.metadata, **{key: getattr(self, key) for key in shown})
@@ -153,7 +156,8 @@ def _own_pins(suite: Suite, target: Target) -> dict[str, str]:
     if target.model:
         pins |= {"model": target.model, "prompt": digest([target.system, target.prompt])[:12]}
     else:
-        pins["target"] = f"{target.kind} {digest(getattr(target, target.kind))[:12]}"
+        recorded = {case: output.model_dump() for case, output in target.recorded.items()}
+        pins["target"] = f"{target.kind} {digest(recorded or getattr(target, target.kind))[:12]}"
     if options := suite.model_dump(
         mode="json", include={"checks", "retrieval"}, exclude_defaults=True
     ):

@@ -1,14 +1,17 @@
 """What is said of a run or a comparison, as blocks that `layout` sets as text or Markdown."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
+from calibration.judge_file import UNMEASURED
 from calibration.outcome import Outcome
 from core.stats.paired import Change
 from core.stats.rate import Rate
 from core.text import counted
+from evals.engine.caveats import caveats
 from evals.engine.comparing import VERDICTS, Comparison, compare, in_words
 from evals.engine.gate import Gate
-from evals.engine.layout import Block, Heading, Line, Table, Theirs
+from evals.engine.layout import MOST_ROWS, Block, Heading, Line, Table, Theirs
 from evals.engine.record import CaseResult, Run, total_cost
 from evals.engine.summary import Summary, summarise
 
@@ -26,6 +29,7 @@ def run_report(run: Run, gate: Gate, since: Comparison | None) -> Iterator[Block
     for variant, summary in summaries.items():
         yield _crashes(summary, variant if run.variants else "")
     yield from _figures(run, own)
+    yield from islice(caveats(run, own), MOST_ROWS)
     if since:
         yield Heading(["Against the baseline"])
         yield from _changes(since)
@@ -49,8 +53,6 @@ def why(case: CaseResult) -> str:
 def _totals(run: Run, summary: Summary) -> str:
     cases = [case for each in run.side_by_side for case in each.cases]
     said = [f"Passed: {_rate(summary.passed)}."]
-    if summary.unchecked:
-        said.append(f"Not counted: {counted(summary.unchecked, 'case')} that nothing checked.")
     if cached := sum(case.cached for case in cases):
         said.append(f"From the cache: {cached:,} of {counted(len(cases), 'output')}.")
     if (cost := total_cost(case.cost for case in cases)) != 0:
@@ -81,7 +83,9 @@ def _figures(run: Run, summary: Summary) -> Iterator[Table]:
         ["Check", "Passed (95% interval)", "Errors", "Did not apply"],
         [
             [
-                Theirs(f"{name} (judge, {run.trust.get(name)})" if tally.is_judge else name),
+                Theirs(
+                    f"{name} (judge, {run.trust.get(name, UNMEASURED)})" if tally.is_judge else name
+                ),
                 _rate(tally.passed),
                 *(f"{tally.outcomes[each]:,}" for each in (Outcome.ERROR, Outcome.NOT_APPLICABLE)),
             ]
@@ -92,14 +96,7 @@ def _figures(run: Run, summary: Summary) -> Iterator[Table]:
         yield Table([title, "Passed"], [[Theirs(k), _rate(rate)] for k, rate in rates.items()])
     yield Table(["Grade", "Cases"], [[k, f"{count:,}"] for k, count in summary.grades.items()])
     means = summary.dimensions | ({} if run.variants else summary.retrieval_in_words)
-    yield Table(
-        ["Measure", "Mean", "Cases"],
-        [[Theirs(name), str(mean), f"{mean.total:,}"] for name, mean in means.items()],
-    )
-    yield Table(
-        ["Known, but not measured", "Cases"],
-        [[Theirs(mode), f"{count:,}"] for mode, count in summary.unmeasured.items()],
-    )
+    yield Table(["Measure", "Mean"], [[Theirs(name), str(mean)] for name, mean in means.items()])
 
 
 def _changes(comparison: Comparison) -> Iterator[Block]:

@@ -17,6 +17,7 @@ class Retrieved(BaseModel):
     reciprocal_rank: float = Field(ge=0, le=1)
     coverage: float | None = Field(None, ge=0, le=1)  # None unless two sources are relevant
     missing: list[str] = []
+    is_given: bool = False  # these are the case's own passages: the target returned none
 
     @property
     def finding(self) -> Finding:
@@ -25,11 +26,14 @@ class Retrieved(BaseModel):
         return failed(f"Not among the first {self.k}: {', '.join(map(quoted, self.missing))}.")
 
 
-def measure(case: Case, passages: Sequence[Passage], settings: Retrieval) -> Retrieved | None:
+def measure(
+    case: Case, retrieved: Sequence[Passage] | None, settings: Retrieval
+) -> Retrieved | None:
     """A passage returned twice takes two places and counts once."""
     relevant = dict.fromkeys(case.relevant)
     if not relevant:
         return None
+    passages = case.context if retrieved is None else retrieved
     hits = {
         rank: passage
         for rank, passage in enumerate(passages[: settings.k], 1)
@@ -44,4 +48,5 @@ def measure(case: Case, passages: Sequence[Passage], settings: Retrieval) -> Ret
         reciprocal_rank=1 / min(hits) if hits else 0,
         coverage=len(wanted & covered) / len(wanted) if len(wanted) > 1 else None,
         missing=[ref for ref in relevant if ref not in found],
+        is_given=retrieved is None,
     )

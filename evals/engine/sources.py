@@ -3,6 +3,7 @@
 import glob
 import hashlib
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from calibration.checks.command import fingerprints
@@ -42,13 +43,12 @@ class Sources:
 
     def _matching(self, pattern: str) -> Iterator[str]:
         """A folder stands for all that is in it."""
-        # Unlike pathlib's, this glob takes absolute patterns, and its ** matches files too.
-        for name in glob.glob(pattern, root_dir=self._folder, recursive=True):  # noqa: PTH207
-            path = self._folder / name
-            for file in path.rglob("*") if path.is_dir() else [path]:
-                inside = Path(name, file.relative_to(path))
-                if file.is_file() and not _BY_PRODUCTS.intersection(inside.parts):
-                    yield inside.as_posix()
+        # Unlike pathlib's, this glob takes absolute patterns and follows links to folders.
+        find = partial(glob.glob, root_dir=self._folder, recursive=True)
+        for name in find(pattern):
+            for each in [name, *find(f"{glob.escape(name)}/**", include_hidden=True)]:
+                if (self._folder / each).is_file() and _BY_PRODUCTS.isdisjoint(Path(each).parts):
+                    yield Path(each).as_posix()
 
     def _hash_of(self, name: str) -> str:
         with (self._folder / name).open("rb") as file:

@@ -27,7 +27,7 @@ class Mean:
         return cls(sum(values) / total, least + low * span, least + high * span, total)
 
     def __str__(self) -> str:
-        return f"{self.value:.2f} ({self.low:.2f}–{self.high:.2f})"
+        return f"{self.value:.2f} ({self.low:.2f}–{self.high:.2f}) of {self.total:,}"
 
 
 @dataclass(frozen=True)
@@ -55,6 +55,7 @@ class Crashes:
 class Summary:
     passed: Rate
     unchecked: int  # cases that no check or judge ran on; they are in no rate
+    unexamined: int  # cases that passed only because none of their checks applied
     checks: dict[str, Tally]
     categories: dict[str, Rate]
     difficulties: dict[str, Rate]
@@ -73,6 +74,7 @@ class Summary:
     def as_json(self) -> dict[str, Any]:
         return {
             "unchecked": self.unchecked,
+            "unexamined": self.unexamined,
             "checks": {
                 name: {"passed": tally.passed.as_json(), "outcomes": dict(tally.outcomes)}
                 for name, tally in self.checks.items()
@@ -104,6 +106,7 @@ def summarise(cases: Sequence[CaseResult]) -> Summary:
     return Summary(
         passed=passed,
         unchecked=len(cases) - passed.total,
+        unexamined=sum(bool(c.passed) and not c.was_examined_by(c.results) for c in cases),
         checks={name: Tally(Counter(each), name in judges) for name, each in outcomes.items()},
         categories=_rates_by("category", cases),
         difficulties=_rates_by("difficulty", cases),

@@ -9,13 +9,12 @@ from django.core.paginator import Paginator
 from django.http import FileResponse, HttpResponse
 from django.shortcuts import render
 
-from calibration.trust import Level
 from core.charts import Interval
 from core.errors import Forbidden
 from core.lookup import one
-from core.text import counted
 from core.web import ProjectRequest, go
 from evals import results, reviews
+from evals.engine.caveats import caveats
 from evals.engine.comparing import compare
 from evals.engine.folder import file_stem
 from evals.engine.record import CaseResult, Run
@@ -67,7 +66,7 @@ def run(request: ProjectRequest, run_id: int) -> HttpResponse:
         "side": side,
         "record": records[side],
         "summary": summary,
-        "caveats": _caveats(records[side], summary),
+        "caveats": ["".join(line.parts) for line in caveats(records[side], summary)],
         "dimensions": _charted(summary.dimensions, 1, 5),
         "retrieval": _charted(summary.retrieval_in_words, 0, 1),
         "columns": columns,
@@ -88,26 +87,6 @@ def download(request: ProjectRequest, run_id: int) -> FileResponse:
     text = json.dumps(results.whole_record(run).as_json(), indent=2, ensure_ascii=False)
     name = f"{file_stem(run.case_set.name)}-{run.created_at:%Y%m%dT%H%M%SZ}.json"
     return FileResponse(io.BytesIO(text.encode()), as_attachment=True, filename=name)
-
-
-def _caveats(record: Run, summary: Summary) -> list[str]:
-    said = [
-        f"{name} has not been shown to agree with people ({trust}), so read its verdicts yourself."
-        for name, trust in record.trust.items()
-        if trust not in (Level.TRUSTED, Level.PROVISIONAL)
-    ]
-    said += [
-        f"{name} is trusted only provisionally."
-        for name, trust in record.trust.items()
-        if trust == Level.PROVISIONAL
-    ]
-    said += [
-        f"Nothing here measures “{mode}”, so {counted(count, 'case')} may pass and still show it."
-        for mode, count in summary.unmeasured.items()
-    ]
-    if summary.unchecked:
-        said.append(f"Nothing checked {counted(summary.unchecked, 'case')}, which no rate counts.")
-    return said
 
 
 def _charted(means: dict[str, Mean], least: int, most: int) -> list[tuple[str, Mean, Interval]]:

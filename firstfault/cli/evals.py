@@ -53,9 +53,7 @@ eval_.add_command(import_set)
     show_default=True,
     help="smoke runs the checks. regression adds the judges.",
 )
-@click.option(
-    "--baseline", type=READ, metavar="RUN.json", help="Cases that failed there do not block."
-)
+@click.option("--baseline", type=READ, metavar="RUN.json", help="What failed there does not block.")
 @common_option
 @click.option("--gate-judges", is_flag=True, help="Let a judge's FAIL or ERROR block too.")
 @click.option(
@@ -119,7 +117,7 @@ def run(
     from evals.engine import comparing, layout, local
     from evals.engine.cache import Cache
     from evals.engine.folder import read_suite
-    from evals.engine.gate import gate_of
+    from evals.engine.gate import gate_of, require_usable_baseline
     from evals.engine.junit import junit_xml
     from evals.engine.report import run_report
     from evals.engine.suite import Target
@@ -138,6 +136,8 @@ def run(
     before = _read(baseline) if baseline else None
     if before and variants:  # otherwise both are what shipped, whatever they were called
         before = next((each for each in before.variants if each.variant == variants[0]), before)
+    if before:
+        require_usable_baseline(before)
     if before and not common:
         _require_same_suite(before.suite, suite.tag)
     deliver = run_files.destination(project, server)

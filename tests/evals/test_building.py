@@ -137,8 +137,9 @@ def test_a_version_stops_running_once_a_case_of_it_is_sealed(lead, question, emp
     import_labels(lead, read_labels(file_of([{"id": "d-500", "verdict": "fail"}])), "amounts")
 
     for attempt in (lambda: start_run(lead), lambda: suite_files(lead, version)):
-        with pytest.raises(BadInput, match='sealed pile has taken in "d-500"'):
+        with pytest.raises(BadInput, match="sealed pile has taken in") as refusal:
             attempt()
+        assert "d-500" not in str(refusal.value)
 
 
 def test_a_version_keeps_its_cases_and_its_judge_whatever_is_edited_later(lead, question):
@@ -181,6 +182,18 @@ def test_held_out_cases_are_never_exported_and_what_ci_has_seen_cannot_be_held_o
     sets.write_case(lead, case_set, case(4, input=case(2)["input"]))
     with pytest.raises(BadInput, match='input of held-out "c-002", "c-003"'):
         publish(lead, case_set)
+
+
+def test_a_held_out_case_does_not_reach_ci_through_another_set(lead):
+    first = set_of(lead, [case(1), case(2)])
+    sets.set_held_out(lead, first, ["c-002"], held_out=True)
+    publish(lead, first)
+    other = set_of(lead, [case(1), case(9, input=case(2)["input"].lower())], "other")
+
+    with pytest.raises(BadInput, match='Another set holds out "c-009"'):
+        publish(lead, other)
+    put_right(lead, other)
+    assert sorted(suite_files(lead, publish(lead, other))) == ["cases/c-001.json", "suite.toml"]
 
 
 def test_an_edit_in_the_page_changes_only_what_was_touched(lead):

@@ -84,6 +84,7 @@ def test_a_record_sent_twice_counts_once_and_can_be_fetched_back(lead, outsider)
     [
         ([], "is not a run"),
         ({"cases": []}, "does not name its suite"),
+        ({"cases": [], "pins": {"suite": "s@v1"}}, "has no cases"),
         ({"cases": [{"id": "a", "results": {"a": "OK"}}]}, "cases.0.results.a"),
         ({"cases": [], "pins": {"suite": "s@v1"}, "created_at": "0001-01-01T00:00:00Z"}, "clock"),
     ],

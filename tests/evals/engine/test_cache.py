@@ -34,6 +34,15 @@ def test_an_edit_is_never_hidden(evals, suite, file):
     assert called() == ["a", "b"]
 
 
+def test_an_edit_behind_a_linked_folder_is_not_hidden(evals, suite):
+    Path("elsewhere").mkdir()
+    (suite / "prompts/linked").symlink_to(Path("elsewhere").resolve())
+    Path("elsewhere/.tone").write_text("Be warm.")
+    evals("run", suite)
+
+    assert called() == ["a", "b"]
+
+
 def test_a_changed_pin_or_fresh_calls_again(evals, suite, monkeypatch):
     evals("run", suite, "--fresh")
     monkeypatch.setenv("MODEL", "large")

@@ -36,7 +36,8 @@ def test_noise_overall_does_not_hide_a_check_that_got_better(evals):
     figures = [overall[name] for name in ("difference", "low", "high", "p_value")]
     assert figures == pytest.approx([0.027, -0.032, 0.086, 0.481], abs=0.0005)
     assert (check["fixed"], check["broken"], check["verdict"]) == (19, 0, "better")
-    assert compared["pins"] == {"prompt": {"before": "b3f", "after": "9ac"}}
+    assert compared["pins"]["prompt"] == {"before": "b3f", "after": "9ac"}
+    assert sorted(compared["pins"]) == ["prompt", "target"]  # the file of outputs changed too
     assert compared["broken"] == [f"c{number}" for number in range(42, 49)]
     assert "Better on no_unsourced_number" in compared["sentence"]
     assert "Overall, no clear difference (11 fixed" in evals("compare", "before.json", "after.json")

@@ -1,6 +1,8 @@
 import subprocess
 from pathlib import Path
 
+import pytest
+
 from tests.evals.engine.suites import JUDGE, PYTHON, WRONG, answered, by_id, case
 from tests.scripted_provider import Failure
 
@@ -54,6 +56,31 @@ def test_an_edited_case_is_not_excused_by_its_old_failure(evals):
     evals("run", answered([case("a", WRONG)]), "-o", "main.json", status=1)
 
     evals("run", answered([case("a", WRONG, input="New?")]), "--baseline", "main.json", status=1)
+
+
+@pytest.mark.parametrize(("now", "status"), [("39 € [doc:p]", 1), ("It is 38.", 0), (" ", 1)])
+def test_an_old_failure_excuses_neither_another_check_nor_a_crash(evals, now, status):
+    def saying(text):
+        checks = ["mentions_expected", "citations_resolve"]
+        return answered([case("a", text, checks=checks), case("b")])
+
+    evals("run", saying(WRONG), "-o", "main.json", status=1)
+
+    evals("run", saying(now), "--baseline", "main.json", status=status)
+
+
+def test_a_run_that_crashed_throughout_is_no_baseline(evals):
+    evals("run", answered([case("a", " ")]), "-o", "main.json", status=3)
+
+    refusal = evals("run", answered([case("a", WRONG)]), "--baseline", "main.json", status=2)
+    assert "would excuse every failure" in refusal
+
+
+def test_a_pass_that_no_check_applied_to_is_called_that(evals):
+    said = evals("run", answered([case("a", checks=["citations_resolve"])]))
+
+    assert "no check that gates applied to any case" in said
+    assert "1 case passed only because no check applied" in said
 
 
 def test_a_baseline_of_another_version_needs_asking_for(evals):

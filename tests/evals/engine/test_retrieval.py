@@ -52,6 +52,22 @@ def test_a_variant_that_crashes_found_nothing_and_blocks_nothing(evals):
     assert "Choose from: default, new" in evals("run", suite, "--variant", "old", status=2)
 
 
+@pytest.mark.parametrize(
+    ("file", "text"),
+    [
+        ("o.jsonl", '{"id": "a", "output": "45", "retrieved": []}\n{"id": "b", "output": "45"}'),
+        ("o.csv", "id,output,context\na,45,[]\nb,45,\n"),
+    ],
+)
+def test_a_cases_own_passages_are_never_taken_for_retrieved_ones_unsaid(evals, file, text):
+    given = {"context": [{"ref": "p", "text": "45"}], "relevant": ["p"]}
+    suite = write_suite([case("a", **given), case("b", **given)], {"outputs": file})
+    (suite / file).write_text(text)
+
+    assert [c["retrieval"]["recall"] for c in evals("run", suite, "--json")["cases"]] == [0, 1]
+    assert "returned no context for 1 case" in evals("run", suite)
+
+
 def test_the_example_finds_more_with_hybrid_search(evals):
     said = evals("run", EXAMPLE, "-o", "run.json", status=1)
     run = evals("run", EXAMPLE, "--baseline", "run.json", "--json")

@@ -1,0 +1,33 @@
+"""What a run's figures do not show. The page and the command say the same."""
+
+from collections.abc import Iterator
+
+from calibration.judge_file import UNMEASURED
+from core.text import counted
+from evals.engine.layout import Line, Theirs
+from evals.engine.record import Run
+from evals.engine.summary import Summary
+
+
+def caveats(run: Run, summary: Summary) -> Iterator[Line]:
+    judges = {name: UNMEASURED for name, tally in summary.checks.items() if tally.is_judge}
+    for name, trust in (judges | run.trust).items():
+        if trust == "provisional":
+            yield Line([Theirs(name), " is trusted only provisionally."])
+        elif trust != "trusted":
+            unproven = " has not been shown to agree with people (", Theirs(trust), ")"
+            yield Line([Theirs(name), *unproven, ", so read its verdicts yourself."])
+    if summary.unchecked:
+        yield Line([f"Nothing checked {counted(summary.unchecked, 'case')}, which no rate counts."])
+    if summary.unexamined:
+        yield Line([f"{counted(summary.unexamined, 'case')} passed only because no check applied."])
+    if given := sum(bool(case.retrieval and case.retrieval.is_given) for case in run.cases):
+        yield Line(
+            [
+                f"The target returned no context for {counted(given, 'case')}, so retrieval is "
+                "scored there on the case's own passages."
+            ]
+        )
+    for mode, count in summary.unmeasured.items():
+        may_pass = f", so {counted(count, 'case')} may pass and still show it."
+        yield Line(["Nothing here measures ", Theirs(f"“{mode}”"), may_pass])
