@@ -8,6 +8,7 @@ from core.stats.gate import Bar, Evidence, Gate
 from core.text import counted
 
 FRESH_PILE_AT = 5
+LOST_AN_EXAMPLE = "One of its examples was erased. Save it as the next version, and measure that."
 
 
 def standing(result: Result, gate: Gate | None = None) -> str:
@@ -36,8 +37,10 @@ def caveats(result: Result) -> list[str]:
     notes = []
     if run.pile == Pile.BUILD:
         notes.append("This is the build pile, which judges are written from. It earns no trust.")
-    if result.is_outdated:
+    if result.is_reworded:
         notes.append("The question has been reworded since, so this earns no trust any more.")
+    if run.version.lost_an_example:
+        notes.append(f"This earns no trust any more. {LOST_AN_EXAMPLE}")
     if result.is_retired:
         notes.append("This sealed pile has been retired since, and is part of the build pile.")
     if result.written_after_reveal:

@@ -84,9 +84,13 @@ class Result:
         return self.written_after_reveal or (is_corrected and self.measurement.pile == Pile.SEALED)
 
     @property
-    def is_outdated(self) -> bool:
+    def is_reworded(self) -> bool:
         asked = self.measurement.wording
         return asked.meaning != asked.question.wording.meaning
+
+    @property
+    def is_outdated(self) -> bool:
+        return self.is_reworded or self.measurement.version.lost_an_example
 
     @property
     def is_retired(self) -> bool:

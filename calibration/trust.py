@@ -34,7 +34,7 @@ _SHOWN = {
     Level.PROVISIONAL: ("Meets the bar provisionally", "warn"),
     Level.UNPROVEN: ("Not yet shown to meet the bar", "warn"),
     Level.FAILED: ("Does not meet the bar", "fail"),
-    Level.OUTDATED: ("Measured on an earlier question", "warn"),
+    Level.OUTDATED: ("Changed since it was measured", "warn"),
     Level.UNMEASURED: ("Not measured", ""),
 }
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from calibration.explain import LOST_AN_EXAMPLE
 from calibration.trust import Level, Trust
 from core.stats.corrected import Corrected, Status, corrected_rate
 from core.stats.rate import Rate
@@ -68,6 +69,8 @@ class Estimate:
             return "No trace has a verdict."
         if self.trust.result is None:
             return "Its errors are unknown. Measure it on the sealed pile."
+        if self.trust.result.measurement.version.lost_an_example:
+            return LOST_AN_EXAMPLE
         if self.trust.level == Level.OUTDATED:
             return "Its question has changed since it was measured. Measure it again."
         if self.corrected.status == Status.CALIBRATION_MISMATCH:

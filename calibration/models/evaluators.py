@@ -32,6 +32,8 @@ class EvaluatorVersion(models.Model):
     number = models.PositiveIntegerField()
     kind = models.CharField(max_length=10, choices=Kind)
     config = models.JSONField()  # all that is needed to run it; see `calibration.definitions`
+    # An erased trace was cut out of `config`, so its measurements describe another judge.
+    lost_an_example = models.BooleanField(default=False)
     # Set where a model proposed the text that `written_by` saved.
     suggestion = models.ForeignKey("Suggestion", models.RESTRICT, null=True, related_name="+")
     written_by = models.ForeignKey(Member, models.RESTRICT, related_name="+")

@@ -11,6 +11,7 @@ from calibration.judging import as_text
 from calibration.models import EvaluatorVersion, LabelRevision, PileMember, Wording
 from calibration.runs import CALIBRATION
 from calibration.trials import TRIAL
+from calibration.trust import update_mode_status
 from core.models import Job, Project, Step
 from evals.models import CaseSet, SetVersion
 from firstfault.erasing.mentions import mentioning
@@ -47,10 +48,11 @@ def remove_examples(project: Project, names: Collection[str]) -> list[str]:
     caveats = []
     for version in EvaluatorVersion.objects.filter(evaluator__project=project).order_by("pk"):
         if (config := without_examples(version.config, names)) != version.config:
-            version.config = config
-            version.save(update_fields=["config"])
+            version.config, version.lost_an_example = config, True
+            version.save(update_fields=["config", "lost_an_example"])
+            update_mode_status(version.evaluator.question)
             caveats.append(
-                f"{version} lost an example that it was measured with. "
+                f"{version} lost an example, and with it any trust that it had earned. "
                 "Save it as the next version, and measure that."
             )
     sets = CaseSet.objects.filter(project=project)
