@@ -11,6 +11,7 @@ from core.lookup import one
 from core.models import AuditEntry, Member, Role
 from core.projects import lock
 from core.text import counted
+from production.arrivals import look_again
 from production.models import Scoring
 from traces.counting import recount
 from traces.importing import remove_hidden
@@ -78,6 +79,7 @@ def _hide(lead: Member, origin: Import) -> int:
     origin.traces.update(state=Trace.State.HIDDEN)
     for ids in batches(latest):
         Trace.objects.filter(pk__in=ids).update(state=Trace.State.CURRENT)
+    look_again(lead.project, latest)
     Import.objects.filter(pk=origin.pk).update(published_at=None, indexed_through=None)
     return len(latest)
 

@@ -13,10 +13,9 @@ from core.models import AuditEntry, Job, Member, Project
 from core.vault import read_secret
 from firstfault.models import Source
 from firstfault.sources import source_for
-from production.chores import start_chore
+from production.chores import finish_at_production, start_chore
 from production.models import Scoring
 from production.standing import is_unseen, standings_of
-from production.watching import finish_at_production
 from traces.importers.rows import Confidence, PostgresOptions
 from traces.models import Trace
 

@@ -15,6 +15,7 @@ from django.utils import timezone
 from core.models import Project
 from production.models import Monitor, Unseen
 from production.sampling import Arrival, admit
+from production.waiting import running_monitors, waiting_for
 from traces.models import Import, Trace
 
 ENDLESS = 2**63 - 1
@@ -31,6 +32,20 @@ def begin(monitor: Monitor, *, include_existing: bool) -> None:
     hidden = Trace.objects.filter(origin__in=under_way, state=Trace.State.HIDDEN, pk__lte=newest)
     stretches = [*_runs(hidden.order_by("pk").values_list("pk", flat=True)), (newest + 1, ENDLESS)]
     _keep(monitor, stretches)
+
+
+def take_over(monitor: Monitor, earlier: Monitor) -> None:
+    """So that no trace falls between two versions, whether it was unseen or waiting."""
+    earlier.unseen.update(monitor=monitor)
+    waiting = waiting_for(earlier).filter(trace__state=Trace.State.CURRENT)
+    rows = waiting.values_list("trace", "trace__external_id", "day", "lot")
+    admit(monitor, [Arrival(*row) for row in rows])
+
+
+def look_again(project: Project, trace_ids: list[int]) -> None:
+    """At earlier revisions that are the latest once more."""
+    for monitor in running_monitors().filter(project=project):
+        _keep(monitor, _runs(sorted(trace_ids)))
 
 
 def with_news() -> QuerySet[Unseen]:

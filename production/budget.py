@@ -5,22 +5,22 @@ from decimal import Decimal
 from django.db.models import Sum
 
 from core.llm.prices import dollars
+from core.models import Claim, Job
 from production.models import Monitor, Scoring
 from production.periods import monday_of, today
 
 
 def spent_this_week(monitor: Monitor) -> Decimal:
-    if not _is_this_week(monitor):
+    if not is_this_week(monitor):
         return Decimal(0)
     if (job := monitor.job) is None:
         return monitor.spent
     # A job counts only under a cap, but then it also counts calls whose usage went unreported.
-    priced: Decimal = job.calls.aggregate(cost=Sum("cost"))["cost"] or Decimal(0)
-    return monitor.spent + max(job.spent, priced)
+    return monitor.spent + max(job.spent, _priced(job))
 
 
 def is_used_up(monitor: Monitor) -> bool:
-    return monitor.is_out_of_budget and _is_this_week(monitor)
+    return monitor.is_out_of_budget and is_this_week(monitor)
 
 
 def used_up_words(monitor: Monitor) -> str:
@@ -40,10 +40,28 @@ def carry_over(monitor: Monitor) -> None:
         monitor.is_out_of_budget = False
 
 
+def inherit(monitor: Monitor, earlier: Monitor) -> None:
+    """A new version, or a fresh start, does not make the week begin again."""
+    in_flight = Claim.objects.filter(job=earlier.job_id or 0).values_list("most_cost", flat=True)
+    monitor.spent = spent_this_week(earlier) + sum(in_flight)
+    monitor.budget_week = monday_of(today())
+
+
+def hold_to_cap(monitor: Monitor, job: Job) -> None:
+    """A job forgets what it spent when it is resumed, and counts nothing until it has a cap."""
+    job.spending_cap = cap_of(monitor)
+    if job.spending_cap is not None and (priced := _priced(job)):
+        Job.objects.filter(pk=job.pk, spent__lt=priced).update(spent=priced)
+
+
 def cap_of(monitor: Monitor) -> Decimal | None:
     """For its present job."""
     return None if monitor.budget is None else max(Decimal(0), monitor.budget - monitor.spent)
 
 
-def _is_this_week(monitor: Monitor) -> bool:
+def is_this_week(monitor: Monitor) -> bool:
     return monitor.budget_week == monday_of(today())
+
+
+def _priced(job: Job) -> Decimal:
+    return job.calls.aggregate(cost=Sum("cost"))["cost"] or Decimal(0)

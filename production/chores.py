@@ -1,8 +1,10 @@
 """Jobs that nobody asks for. Each takes the place of the last, or there would be one a second."""
 
 from datetime import timedelta
+from typing import Any
 
 from django.db import transaction
+from django.urls import reverse
 from django.utils import timezone
 
 from core.jobs.control import start_job
@@ -45,3 +47,7 @@ def start_chore(
         if last:
             last.delete()
         return start_job(caretaker_of(project), kind, title, {})
+
+
+def finish_at_production(job: Job) -> dict[str, Any]:
+    return {"url": reverse("production", args=[job.project.slug])}

@@ -18,6 +18,7 @@ class Monitor(models.Model):
     overridden_by = models.ForeignKey(Member, models.RESTRICT, null=True, related_name="+")
     started_at = models.DateTimeField(default=timezone.now)
     stopped_at = models.DateTimeField(null=True)
+    includes_existing = models.BooleanField(default=False)
     is_behind = models.BooleanField(default=False)  # it is part of the way through a large import
 
     # Dollars a week, and what its earlier jobs spent in the week that starts on `budget_week`.
@@ -88,6 +89,7 @@ class Scoring(models.Model):
     lot = models.FloatField()
     is_blocking = models.BooleanField()  # as the monitor was then
     state = models.CharField(max_length=20, choices=State, default=State.WAITING)
+    setbacks = models.PositiveSmallIntegerField(default=0)  # jobs that it ended; see `judging`
     is_unsent = models.BooleanField(default=False)  # the trace's confidence may have changed
 
     class Meta:

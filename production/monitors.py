@@ -20,8 +20,9 @@ from core.models import AuditEntry, Job, Member, Role
 from core.projects import lock
 from production import arrivals, budget
 from production.chores import AFTER_FAILING
-from production.models import Monitor, Scoring
+from production.models import Monitor
 from production.standing import monitors_of
+from production.waiting import waiting_for, withdraw
 
 LARGEST_SAMPLE = 1_000_000
 HIGHEST_BUDGET = 999_999
@@ -79,16 +80,20 @@ def add_monitor(
         return change_monitor(lead, earlier, terms)
 
     deal_new_labels(version.evaluator.question)
-    monitor = Monitor(project=lead.project, version=version, added_by=lead)
+    monitor = Monitor(
+        project=lead.project, version=version, added_by=lead, includes_existing=include_existing
+    )
     if objection := objection_to(version):
         if not override:
             raise Untrusted(f"{objection} Its verdicts could mislead, so it was not added.")
         monitor.overridden_by = lead
         AuditEntry.log(lead, "override_trust", objection)
     _set_terms(monitor, terms)
+    if last := monitors_of(lead).filter(version__evaluator=version.evaluator).last():
+        budget.inherit(monitor, last)
     monitor.save()
     if earlier and not include_existing:
-        earlier.unseen.update(monitor=monitor)  # so that no trace falls between the two
+        arrivals.take_over(monitor, earlier)
     else:
         arrivals.begin(monitor, include_existing=include_existing)
     if earlier:
@@ -131,10 +136,7 @@ def stop_monitor(lead: Member, monitor: Monitor) -> None:
     if job := monitor_for(lead, monitor.pk).job:
         cancel_job(lead, job.pk)
     monitor.unseen.all().delete()
-    waiting = monitor.scorings.filter(state=Scoring.State.WAITING)
-    beside = Scoring.objects.filter(trace__in=waiting.values("trace")).exclude(monitor=monitor)
-    beside.update(is_unsent=True)
-    waiting.delete()
+    withdraw(waiting_for(monitor))
     AuditEntry.log(lead, "stop_monitor", str(monitor))
 
 

@@ -66,7 +66,9 @@ class Figures(Watcher):
         is_whole = chance_in(self._weeks, self.lately, COUNTED) == 1
         which = "Traces" if is_whole else "A fair sample of traces"
         scope = definition_of(self.monitor.version).scope_in_words
-        return f"{which} of {self.lately}{f' where {scope}' if scope else ''}, except sealed ones."
+        where = f" where {scope}" if scope else ""
+        older = "" if self.monitor.includes_existing else " and any that were here before it began"
+        return f"{which} of {self.lately}{where}, except sealed ones{older}."
 
     @property
     def flagged_url(self) -> str:

@@ -16,13 +16,14 @@ from core.jobs.kinds import JobKind
 from core.models import Alert, Job, Member, Project
 from production import budget
 from production.arrivals import forget_empty_stretches
-from production.chores import last_chore, start_chore
+from production.chores import finish_at_production, last_chore, start_chore
 from production.monitors import objection_to
 from production.periods import DAY, RECENT, WEEK, Period
 from production.rates import Figures, figures_of
 from production.rounds import REFRESH_EVERY, is_refresh_due
 from production.staleness import Level, signs_of
-from production.watching import WATCHING, finish_at_production, running_monitors
+from production.waiting import running_monitors
+from production.watching import WATCHING
 
 EVERY = timedelta(minutes=1)
 PREFIX = "production:"

@@ -13,6 +13,7 @@ from datetime import UTC, date, datetime
 
 from production.models import Monitor, Scoring, Week
 from production.periods import DAY, EARLIEST_DAY, WEEK, Period, monday_of, today
+from production.waiting import waiting_for, withdraw
 from traces import filters
 from traces.models import Trace
 from traces.store import batches
@@ -44,7 +45,7 @@ def admit(monitor: Monitor, arrivals: list[Arrival]) -> None:
     for start, its in sorted(by_week.items()):
         chance = _count_in(monitor, start, sum(each.name not in revised for each in its))
         taken += (each for each in its if each.lot < chance)
-    Scoring.objects.bulk_create(
+    scorings = (
         Scoring(
             monitor=monitor,
             trace_id=each.trace_id,
@@ -54,6 +55,7 @@ def admit(monitor: Monitor, arrivals: list[Arrival]) -> None:
         )
         for each in taken
     )
+    Scoring.objects.bulk_create(scorings, ignore_conflicts=True)  # it may be looking again
 
 
 def chance_in(weeks: Iterable[Week], period: Period, most: int) -> float:
@@ -75,8 +77,7 @@ def _count_in(monitor: Monitor, start: date, arrived: int) -> float:
     if chance < week.chance:
         week.chance = chance
         days = (start, start + WEEK - DAY)
-        waiting = monitor.scorings.filter(state=Scoring.State.WAITING, day__range=days)
-        waiting.filter(lot__gte=chance).delete()
+        withdraw(waiting_for(monitor).filter(day__range=days, lot__gte=chance))
     week.save()
     return chance
 

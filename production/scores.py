@@ -19,9 +19,10 @@ from core.llm.messages import ModelName
 from core.llm.prices import require_price
 from core.models import Job, Member, Role
 from core.text import counted
+from production.chores import finish_at_production
 from production.estimates import Estimate, State
 from production.standing import sealed_traces
-from production.watching import TRACES_AT_ONCE, finish_at_production, is_slow
+from production.waiting import TRACES_AT_ONCE, is_slow
 from traces.filters import values_by_field, with_metadata
 from traces.store import batches, traces_of
 

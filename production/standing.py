@@ -19,6 +19,7 @@ from traces.models import Trace
 
 State = Scoring.State
 ALL_PASSED, ADVISORY_FAILED, BLOCKING_FAILED = 1.0, 0.5, 0.0
+GIVEN_UP = "It kept failing on this trace while it scored others, so the monitor went on."
 
 
 @dataclass(frozen=True)
@@ -89,7 +90,7 @@ class Standing:
 
     @property
     def confidence(self) -> float | None:
-        states = {each.scoring.state for each in self.opinions}
+        states = {each.scoring.state for each in self.opinions} - {State.OUT_OF_SCOPE}
         if self.is_unseen or not states or states.intersection(Scoring.UNDECIDED):
             return None
         if any(each.scoring.is_blocking for each in self.failures):
@@ -150,6 +151,8 @@ def standings_of(lead: Member, traces: Sequence[Trace]) -> list[Standing]:
         if watcher := watchers.get(scoring.monitor_id):  # else it was added this instant
             version = watcher.monitor.version
             verdict = verdicts.get((version.pk, scoring.trace_id))
+            if verdict is None and scoring.state == State.ERROR:  # not stored, so `score` may retry
+                verdict = Verdict(outcome=State.ERROR, critique=GIVEN_UP)
             # Of an evaluator's monitors, the latest speaks.
             opinions[scoring.trace_id][version.evaluator_id] = Opinion(watcher, scoring, verdict)
     return [Standing(each, [*opinions[each.pk].values()], each.pk in unseen) for each in traces]

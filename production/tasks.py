@@ -2,9 +2,10 @@ from datetime import timedelta
 
 from core.jobs.kinds import register
 from core.jobs.periodic import every
+from production.judging import JUDGING
 from production.review import REVIEW, start_due_reviews
 from production.scores import SCORING
-from production.watching import JUDGING, WATCHING, start_due_work
+from production.watching import WATCHING, start_due_work
 
 for kind in (WATCHING, JUDGING, SCORING, REVIEW):
     register(kind)

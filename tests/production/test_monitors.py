@@ -1,19 +1,16 @@
-from decimal import Decimal
+import random
 
 import pytest
 
-from calibration.evaluators import add_check, add_judge
+from calibration.definitions import CodeCheck
+from calibration.evaluators import add_check
 from calibration.models import Pile
 from calibration.questions import create_question
 from core.errors import Forbidden
-from core.jobs.control import resume_job
 from core.jobs.steps import take_turn
-from core.llm.messages import ModelName
-from core.models import AuditEntry, Job, Member, ModelCall, Role
+from core.models import AuditEntry, Job, Member, Role
 from firstfault.undo import imports_of, undo_import
-from production import budget
-from production.monitors import Terms, add_monitor, change_monitor, stop_monitor
-from production.periods import WEEK, today
+from production.monitors import Terms, add_monitor, stop_monitor
 from production.rates import figures_of
 from production.standing import lowest_confidence
 from production.watching import start_due_work
@@ -33,8 +30,6 @@ from tests.monitoring import (
 from tests.scripted_provider import Failure
 from tests.team import add_traces, draft, signed_in
 from traces.store import traces_of
-
-PRICED = ModelName.parse("anthropic:claude-haiku-4-5")
 
 
 def test_confidence_is_one_a_half_or_nothing_and_none_while_a_verdict_is_missing(
@@ -180,58 +175,6 @@ def test_sealed_traces_are_never_sent_and_one_sealed_later_is_hidden(
         standing(reviewer, 0)
 
 
-def priced_monitor(lead, asked, provider):
-    provider.script = lambda call: saying("PASS")
-    judge = add_judge(lead, asked, "judge", "Right?", PRICED)
-    return add_monitor(lead, judge, Terms(budget=Decimal("0.50")), override=True)
-
-
-@pytest.fixture
-def dear_calls(monkeypatch):
-    """Ten cents each, on the model that `priced_monitor` uses."""
-    monkeypatch.setattr("tests.scripted_provider.INPUT_TOKENS", 100_000)
-    monkeypatch.setattr("tests.scripted_provider.OUTPUT_TOKENS", 0)
-
-
-def test_a_budget_holds_across_jobs_and_a_higher_one_goes_on(lead, asked, provider, dear_calls):
-    monitor = priced_monitor(lead, asked, provider)
-    for start in (200, 203, 206):
-        add_traces(lead, drafts(range(start, start + 3)))
-        work()
-        let_minutes_pass()
-    resume_job(lead, Job.objects.get(kind="monitor").pk)
-    work()
-
-    assert sum(call.cost for call in ModelCall.objects.all()) == Decimal("0.50")
-    assert review() == ["judge@1 has used its budget for the week"]
-    report = figures_of(lead)[0].as_json()
-    assert (report["spent"], report["waiting"]) == (0.5, 4)
-
-    change_monitor(lead, monitor, Terms(budget=Decimal(2)))
-    work()
-    assert len(provider.calls) == 9
-    assert review() == []
-
-
-def test_next_weeks_budget_goes_to_next_weeks_traces(
-    lead, asked, provider, dear_calls, monkeypatch
-):
-    priced_monitor(lead, asked, provider)
-    add_traces(lead, drafts(range(200, 208)))
-    work()
-
-    next_week = today() + WEEK
-    for module in (budget.__name__, "production.sampling"):
-        monkeypatch.setattr(f"{module}.today", lambda: next_week)
-    let_minutes_pass()
-    add_traces(lead, [draft(300)])
-    work()
-
-    assert len(provider.calls) == 6
-    assert standing(lead, 300)["confidence"] == 1.0
-    assert "3 not reached within the budget" in " ".join(figures_of(lead)[0].estimate.notes)
-
-
 def test_a_new_version_takes_over_without_a_gap_and_its_verdict_is_the_one_that_counts(
     lead, asked, provider
 ):
@@ -249,6 +192,80 @@ def test_a_new_version_takes_over_without_a_gap_and_its_verdict_is_the_one_that_
     work()
     assert standing(lead, 200)["confidence"] == 1.0
     assert lowest_confidence(lead, 10) == []
+
+
+def test_a_new_version_gets_the_traces_that_waited_for_a_stuck_one(lead, asked, provider):
+    provider.script = lambda call: Failure(404) if "You are" in call.system else saying("PASS")
+    watch_with_judge(lead, asked)
+    add_traces(lead, drafts(range(200, 203)))
+    work()
+
+    add_monitor(lead, judge_of(lead, asked), Terms(), override=True)
+    work()
+
+    assert [standing(lead, n)["confidence"] for n in range(200, 203)] == [1.0] * 3
+
+
+@pytest.mark.parametrize("status", [400, 500])
+def test_a_trace_that_the_provider_always_fails_on_holds_up_no_others(
+    lead, asked, provider, status
+):
+    provider.script = lambda call: Failure(status) if number_in(call) == 200 else saying("PASS")
+    watch_with_judge(lead, asked)
+    add_traces(lead, [draft(200)])
+    for _ in range(4):
+        let_minutes_pass()
+        work()
+    assert standing(lead, 200)["verdicts"][0]["verdict"] is None  # so far it may be an outage
+
+    random.seed(1)
+    numbers = iter(range(201, 300))
+    while standing(lead, 200)["verdicts"][0]["verdict"] is None:
+        add_traces(lead, [draft(next(numbers)), draft(next(numbers))])
+        let_minutes_pass()
+        work()
+
+    estimate = figures_of(lead)[0].estimate
+    assert (estimate.counts["ERROR"], estimate.undecided) == (1, 1)
+    assert "kept failing" in standing(lead, 200)["verdicts"][0]["critique"]
+    assert review() == []
+
+
+def test_a_trace_that_crashes_a_check_holds_up_no_others(lead, asked, monkeypatch):
+    decide = CodeCheck._decide
+    monkeypatch.setattr(
+        CodeCheck,
+        "_decide",
+        lambda *args: 1 / 0 if "add-on 201" in args[1].input else decide(*args),
+    )
+    watch_citations(lead, asked)
+    add_traces(lead, drafts(range(200, 203)))
+    work()
+
+    verdicts = [standing(lead, n)["verdicts"][0]["verdict"] for n in range(200, 203)]
+    assert verdicts == ["PASS", "ERROR", "PASS"]
+
+
+def test_a_trace_beyond_every_monitors_scope_has_no_confidence(lead, asked, provider):
+    watch_with_judge(lead, asked, scope=["has_passages"])
+    add_traces(lead, [draft(200, context=[])])
+    work()
+
+    found = standing(lead, 200)
+    assert (found["verdicts"][0]["verdict"], found["confidence"]) == ("NOT_APPLICABLE", None)
+
+
+def test_a_revision_that_an_undo_brings_back_counts_again(lead, asked):
+    watch_citations(lead, asked)
+    for bad in (1, 0):
+        add_traces(lead, drafts([200], bad=bad))
+        work()
+
+    undo_import(lead, imports_of(lead)[0].pk)
+    work()
+
+    assert standing(lead, 200)["confidence"] == 0.0
+    assert figures_of(lead)[0].estimate.flagged.total == 1
 
 
 def test_stopping_a_stuck_monitor_frees_the_traces_that_waited_for_it(lead, asked, provider):

@@ -7,7 +7,7 @@ from core.models import Alert
 from firstfault.models import Source
 from firstfault.write_back import start_due_write_backs
 from tests.judging import saying
-from tests.monitoring import let_minutes_pass, watch_citations, watch_with_judge, work
+from tests.monitoring import drafts, let_minutes_pass, watch_citations, watch_with_judge, work
 from tests.team import add_traces, signed_in
 
 TABLES = Path(__file__).resolve().parents[2] / "examples" / "snapshots" / "tables.sql"
@@ -46,6 +46,22 @@ def test_a_source_is_only_read_until_an_owner_turns_on_writing(cli, lead, asked,
     figures = written(product)
     assert (figures.pop(name), set(figures.values())) == (0.5, {1})
     assert cli("sources", "fetch", "prod", "--everything", "--json")["revised"] == 0
+
+
+def test_a_trace_that_drops_out_of_a_judges_sample_gets_the_checks_figure(
+    cli, lead, asked, product
+):
+    (rows,) = product("SELECT count(*) FROM snapshots").fetchone()
+    product("UPDATE snapshots SET created_at = now()")
+    watch_citations(lead, asked)
+    watch_with_judge(lead, asked, per_week=rows)  # it has no key, so they wait
+    cli("sources", "write-back", "prod", "on")
+    cli("sources", "fetch", "prod")
+    assert written(product) == {}
+
+    add_traces(lead, drafts(range(200, 200 + rows)))
+
+    assert 0 < len(written(product)) < rows
 
 
 def test_a_namesake_from_elsewhere_overwrites_nothing(cli, lead, asked, product):

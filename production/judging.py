@@ -1,0 +1,98 @@
+"""Run a monitor whose evaluator is slow: a job of its own, with a step for each trace.
+
+So a rate limit holds up that judge alone, and repeats one call.
+"""
+
+import random
+
+from django.db import transaction
+from django.db.models import F
+
+from calibration.evaluators import definition_of
+from core.errors import CapReached, CouldNotFinish
+from core.jobs.control import start_job
+from core.jobs.kinds import JobKind
+from core.models import Job
+from core.projects import lock
+from production import budget
+from production.chores import caretaker_of, finish_at_production, may_follow
+from production.models import Monitor, Scoring
+from production.standing import is_unseen
+from production.waiting import is_slow, next_waiting, running_monitors, score, waiting_for
+
+State = Scoring.State
+MOST_SETBACKS = 3
+
+
+def start_judging(monitor: Monitor) -> None:
+    if not (_is_free(monitor) and (ready := _ready_for(monitor))):
+        return
+    with transaction.atomic():
+        lock(monitor.project)
+        latest = running_monitors().filter(pk=monitor.pk).first()
+        if latest is None or not _is_free(latest):
+            return
+        if latest.job and latest.job.state == Job.State.FAILED and not latest.is_out_of_budget:
+            _note_setbacks(latest, latest.job)
+            random.shuffle(ready)  # or the trace that ended it would end each job at its start
+        budget.carry_over(latest)
+        if latest.job:
+            latest.job.delete()
+        latest.job = start_job(
+            caretaker_of(latest.project),
+            JUDGING,
+            f"Running {latest} on new traces",
+            {},
+            ready,
+            spending_cap=budget.cap_of(latest),
+        )
+        latest.save(update_fields=["job", "spent", "budget_week", "is_out_of_budget"])
+
+
+def _is_free(monitor: Monitor) -> bool:
+    if monitor.per_week and monitor.is_behind:  # the rest of the import will thin the sample
+        return False
+    return not budget.is_used_up(monitor) and may_follow(monitor.job)
+
+
+def _ready_for(monitor: Monitor) -> list[int]:
+    """Of its next traces, those that the checks are done with."""
+    siblings = running_monitors().filter(project=monitor.project)
+    checks = [each.pk for each in siblings if not is_slow(definition_of(each.version))]
+    waiting = next_waiting(monitor)
+    scorings = Scoring.objects.filter(trace__in=waiting)
+    beside = scorings.values_list("trace", "monitor", "state")
+    held = {trace for trace, its, state in beside if its in checks and state == State.WAITING}
+    unseen = scorings.filter(is_unseen(monitor.project_id, "trace"))
+    held.update(unseen.values_list("trace", flat=True))
+    return [pk for pk in waiting if pk not in held]
+
+
+def _note_setbacks(monitor: Monitor, failed: Job) -> None:
+    """Give up on a trace that keeps ending jobs in which others were scored: it is no outage."""
+    if not failed.steps.filter(is_done=True).exists():
+        return
+    tried = failed.steps.filter(is_done=False, attempts__gt=0).values_list("payload", flat=True)
+    suspects = waiting_for(monitor).filter(trace__in=list(tried))
+    suspects.update(setbacks=F("setbacks") + 1)
+    suspects.filter(setbacks__gte=MOST_SETBACKS).update(state=State.ERROR)
+
+
+def _judge(job: Job, trace_id: int) -> None:
+    """A trace that is passed over goes on waiting, for the next job."""
+    monitor = running_monitors().filter(job=job).first()
+    if not (monitor and waiting_for(monitor).filter(trace=trace_id).exists()):
+        return
+    if not budget.is_this_week(monitor):  # the job's cap is what last week left over
+        return
+    if monitor.is_out_of_budget:
+        raise CouldNotFinish(budget.used_up_words(monitor))
+    budget.hold_to_cap(monitor, job)
+    try:
+        score(monitor, [trace_id], job)
+    except CapReached:
+        Monitor.objects.filter(pk=monitor.pk, budget=monitor.budget).update(is_out_of_budget=True)
+        raise CouldNotFinish(budget.used_up_words(monitor)) from None
+
+
+JUDGING = JobKind("monitor", _judge, finish_at_production)
