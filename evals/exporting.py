@@ -14,9 +14,10 @@ from core.models import Member
 from evals.engine.folder import SUITE_FILE, cases_in, file_stem, files_of
 from evals.engine.suite import Target
 from evals.models import SetVersion
+from evals.publishing import examine_draft
 from evals.sets import names_in, stored
 from evals.variants import variants_of
-from evals.versions import examine_draft, part_of, set_versions_of, suite_of
+from evals.versions import part_of, set_versions_of, suite_of
 from traces.importers.documents import content_of, toml_in
 
 _NO_TARGET = b"""

@@ -17,6 +17,7 @@ from evals.engine.evaluators import check_case
 from evals.engine.folder import SUITE_FILE, read_files
 from evals.engine.suite import Case, Suite
 from evals.models import CaseSet
+from evals.publishing import examine_draft, publish
 from evals.sets import (
     MOST_CASES,
     evaluators_of,
@@ -27,7 +28,6 @@ from evals.sets import (
     revised,
     stored,
 )
-from evals.versions import examine_draft, publish
 from traces.import_report import SHOWN_REJECTIONS, ImportReport, lines_about
 from traces.importers.rows import BadRow, InputFile, Place
 
@@ -92,7 +92,7 @@ def import_suite(lead: Member, case_set: CaseSet, suite: Suite) -> ImportReport:
     taken = {
         "version": max(frame.version, suite.version if suite.name == case_set.name else 0),
         "checks": frame.checks | suite.checks,
-        "retrieval": suite.retrieval,
+        "retrieval": (suite if "retrieval" in suite.model_fields_set else frame).retrieval,
         "judges": frame.judges | judges,
     }
     case_set.settings = frame.model_copy(update=taken).model_dump_json()

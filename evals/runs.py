@@ -1,10 +1,7 @@
-"""Starting a run on the server, and receiving one from CI.
-
-`evals.results` reads them back: `latest_report`, `latest_run` and `latest_cases`.
-"""
+"""Running a version against its variants on the server, as a job."""
 
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from decimal import Decimal
 from typing import Any, cast
 
@@ -19,21 +16,16 @@ from core.llm.calls import ask
 from core.llm.config import require_endpoint
 from core.llm.messages import ModelName
 from core.llm.prices import require_price
-from core.models import Job, Member, Role
-from core.projects import lock
+from core.models import Job, Member
 from evals.engine.grading import Grader, files_used
-from evals.engine.record import CaseResult, Run, new_run, run_from, total_cost
+from evals.engine.record import Run, new_run, total_cost
 from evals.engine.suite import Suite, Target, Tier
-from evals.engine.summary import summarise
 from evals.engine.targets import Reach
 from evals.models import EvalRun, StoredCase, StoredResult, VariantRun
-from evals.regressions import watch_for_regression
-from evals.sets import MOST_CASES, set_called, set_named
+from evals.sets import set_named
+from evals.storing import close_run, head_of, result_rows, store_totals
 from evals.variants import target_of, variants_of
 from evals.versions import part_of, suite_of, version_of
-from traces.importers.documents import digest
-from traces.importers.rows import Unreadable
-from traces.importers.values import cleaned
 from traces.store import batches
 
 Origin = EvalRun.Origin
@@ -83,7 +75,7 @@ def start_run(
         steps: list[Any] = []
         for variant, target in zip(variants, targets, strict=True):
             side = run.sides.create(name=variant.name, variant=variant)
-            side.head = _head(new_run(suite, target, tier, []))
+            side.head = head_of(new_run(suite, target, tier, []))
             side.save()
             size = CHECKED_PER_STEP if target.outputs and not is_judged else 1
             steps += ([side.pk, some] for some in batches(enumerate(r.pk for r in rows), size))
@@ -100,44 +92,6 @@ def models_asked(suite: Suite, targets: Iterable[Target], tier: Tier) -> list[Mo
     return [ModelName.parse(name) for name in dict.fromkeys(names)]
 
 
-@transaction.atomic
-def receive_run(lead: Member, record: Any) -> EvalRun:
-    """`record` is the JSON of `eval run`. Its suite's name says which set it belongs to."""
-    lead.require(Role.LEAD)
-    try:
-        sent = run_from(cleaned(record), "The record")
-    except Unreadable as problem:
-        raise BadInput(f"The record: {problem}.") from None
-    name = sent.suite.rpartition("@v")[0].strip()
-    if not (0 < len(name) <= 255 and name.isprintable()):
-        raise BadInput('The record does not name its suite: "pins.suite" should be like name@v3.')
-    if sum(len(each.cases) for each in sent.side_by_side) > 4 * MOST_CASES:
-        raise BadInput(f"The record has more than {4 * MOST_CASES:,} results, which is the limit.")
-    if not 2000 <= sent.created_at.year <= timezone.now().year + 1:
-        raise BadInput("The record's \"created_at\" is far from today. Check that machine's clock.")
-    if not sent.cases:
-        raise BadInput("The record has no cases.")
-    lock(lead.project)
-    case_set = set_called(lead, name)
-    if known := case_set.runs.filter(key=sent.id).first():
-        return known
-    run = case_set.runs.create(
-        key=sent.id,
-        suite=sent.suite,
-        tier=sent.tier,
-        origin=Origin.CI,
-        cost=total_cost(each.cost for each in sent.side_by_side),
-        started_by=lead,
-        created_at=sent.created_at,
-    )
-    for each in sent.side_by_side:
-        side = run.sides.create(name=each.variant)
-        StoredResult.objects.bulk_create(_rows(side, enumerate(each.cases)))
-        store_totals(side, each)
-    _close(run)
-    return run
-
-
 def _run_cases(job: Job, step: tuple[int, list[tuple[int, int]]]) -> None:
     side = VariantRun.objects.select_related("variant", "run__version").get(pk=step[0])
     assert side.variant
@@ -148,7 +102,7 @@ def _run_cases(job: Job, step: tuple[int, list[tuple[int, int]]]) -> None:
     grader = Grader(suite, cast(Tier, side.run.tier))
     reach = Reach(ask=lambda request: ask(job.project, request, job))
     results = [(at, grader.run_case(rows[pk].case, target, reach)) for at, pk in step[1]]
-    StoredResult.objects.bulk_create(_rows(side, results), ignore_conflicts=True)
+    StoredResult.objects.bulk_create(result_rows(side, results), ignore_conflicts=True)
 
 
 def _finish(job: Job) -> dict[str, Any]:
@@ -170,37 +124,8 @@ def _finish(job: Job) -> dict[str, Any]:
     )
     reported = total_cost(costs)
     run.cost = None if paid is None or reported is None else max(paid, reported)
-    _close(run)
+    close_run(run)
     return {"url": run.get_absolute_url(), "run": run.pk}
-
-
-def _rows(side: VariantRun, results: Iterable[tuple[int, CaseResult]]) -> Iterator[StoredResult]:
-    for position, result in results:
-        answer = [result.input, result.expected, result.context, result.output]
-        yield StoredResult(
-            side=side,
-            position=position,
-            content=result.model_dump_json(exclude_defaults=True),
-            borderline=digest(answer) if result.grade == "PARTIAL" else "",
-        )
-
-
-def _head(record: Run) -> str:
-    return record.model_copy(update={"cases": [], "variants": []}).model_dump_json()
-
-
-def store_totals(side: VariantRun, record: Run) -> None:
-    summary = summarise(record.cases)
-    side.head = _head(record)
-    side.passed_hits, side.passed_total = summary.passed.hits, summary.passed.total
-    side.checks = {n: [each.passed.hits, each.passed.total] for n, each in summary.checks.items()}
-    side.save()
-
-
-def _close(run: EvalRun) -> None:
-    run.is_finished = True
-    run.save()
-    watch_for_regression(run)
 
 
 EVAL_RUN = JobKind("eval_run", _run_cases, _finish)

@@ -1,6 +1,5 @@
 """Case sets, and the edits of their drafts."""
 
-import random
 import re
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -20,9 +19,6 @@ from core.text import storable
 from evals.engine.evaluators import check_case
 from evals.engine.suite import Case, Suite
 from evals.models import CaseSet, StoredCase
-from evals.separation import asked, published_openly
-from taxonomy.models import Mode, name_key
-from taxonomy.modes import modes_of, placements_in, sortable_notes
 from traces.importers.documents import shaped
 from traces.store import batches
 
@@ -162,7 +158,7 @@ def write_case(
 
 @transaction.atomic
 def set_dropped(lead: Member, case_set: CaseSet, ids: Iterable[str], *, dropped: bool) -> int:
-    rows = _named(lead, case_set, ids)
+    rows = ticked(lead, case_set, ids)
     for some in batches(row.pk for row in rows):
         case_set.cases.filter(pk__in=some).update(state=State.DROPPED if dropped else State.CURRENT)
     return len(rows)
@@ -174,7 +170,7 @@ def set_check(
 ) -> int:
     """A case has one judge, so a new one replaces it. Returns how many cases changed."""
     changed = []
-    for row in _named(lead, case_set, ids):
+    for row in ticked(lead, case_set, ids):
         if (name in names_in(row.case)) == on:
             continue
         checks = [check for check in row.case.checks if check != name]
@@ -187,59 +183,7 @@ def set_check(
     return len(changed)
 
 
-@transaction.atomic
-def set_held_out(lead: Member, case_set: CaseSet, ids: Iterable[str], *, held_out: bool) -> int:
-    """Cases that ask the same move together. How many moved."""
-    rows = _named(lead, case_set, ids)
-    is_seen = published_openly(lead)
-    if held_out and (seen := next(filter(is_seen, rows), None)):
-        raise BadInput(
-            f'"{seen.external_id}" has been published for CI to see, so it cannot be held out any '
-            "more. Hold out new cases, before you publish them."
-        )
-    questions = {asked(row.case.input) for row in rows}
-    moved = [
-        revised(row, row.case, is_held_out=held_out)
-        for row in latest_revisions(case_set)
-        if row.is_held_out != held_out and asked(row.case.input) in questions
-    ]
-    put_cases(lead, case_set, moved)
-    return len(moved)
-
-
-@transaction.atomic
-def hold_out_share(lead: Member, case_set: CaseSet, share: float, seed: int | None = None) -> int:
-    """Of the cases that were never published, drawn at random."""
-    lead.require(Role.LEAD)
-    is_seen = published_openly(lead)
-    unseen = [
-        row.external_id for row in draft_of(case_set).filter(is_held_out=False) if not is_seen(row)
-    ]
-    if not unseen:
-        raise BadInput("Every open case has been published for CI to see. Add new cases first.")
-    drawn = random.Random(seed).sample(unseen, max(1, round(share * len(unseen))))
-    return set_held_out(lead, case_set, drawn, held_out=True)
-
-
-def cases_by_mode(lead: Member, rows: Iterable[StoredCase]) -> dict[Mode, int]:
-    """Every failure mode, with the cases whose trace is in it or that are filed under it."""
-    by_number = {mode.number: mode for mode in Mode.objects.filter(project=lead.project)}
-    by_id = {mode.pk: mode for mode in by_number.values()}
-    counts = dict.fromkeys(modes_of(lead), 0)
-    by_name = {name_key(mode.name): mode.pk for mode in counts}
-    placed = placements_in(lead).filter(note__in=sortable_notes(lead))
-    by_trace = dict(placed.values_list("note__trace__external_id", "mode"))
-    for row in rows:
-        filed = row.mode_id or by_name.get(name_key(row.case.category or ""))
-        mode = by_id.get(by_trace.get(row.trace_name) or filed or 0)
-        while mode and mode not in counts:
-            mode = by_number.get(mode.merged_into or 0)
-        if mode:
-            counts[mode] += 1
-    return counts
-
-
-def _named(lead: Member, case_set: CaseSet, ids: Iterable[str]) -> list[StoredCase]:
+def ticked(lead: Member, case_set: CaseSet, ids: Iterable[str]) -> list[StoredCase]:
     lead.require(Role.LEAD)
     lock(lead.project)
     revisions = latest_revisions(case_set)

@@ -27,10 +27,10 @@ from core.models import Role, User
 from core.projects import create_project
 from evals.engine.suite import Case, Output
 from evals.models import GradeReview
+from evals.publishing import publish
 from evals.runs import start_run
 from evals.sets import create_set, put_cases, stored
 from evals.variants import add_model, add_outputs
-from evals.versions import publish
 from firstfault.models import RememberedMapping
 from firstfault.sources import save_source
 from production.monitors import Terms, add_monitor

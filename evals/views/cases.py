@@ -10,7 +10,7 @@ from django.shortcuts import render
 from core.errors import BadInput
 from core.web import ProjectRequest, go
 from evals import sets
-from evals.forms import CaseForm, GradedForm, ImportForm, IncidentsForm, TrafficForm
+from evals.case_forms import CaseForm, GradedForm, ImportForm, IncidentsForm, TrafficForm
 from evals.from_traces import add_incidents, add_traffic, incidents_of
 from evals.importing import import_cases
 from evals.models import CaseSet, StoredCase

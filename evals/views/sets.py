@@ -12,10 +12,13 @@ from django.views.decorators.http import require_POST
 from core.errors import BadInput
 from core.text import counted
 from core.web import ProjectRequest, back, cleaned, go
-from evals import sets, versions
+from evals import publishing, sets, versions
+from evals.case_forms import graders
+from evals.coverage import cases_by_mode
 from evals.engine.folder import file_stem
 from evals.exporting import zipped
-from evals.forms import DepthForm, NameForm, graders
+from evals.forms import DepthForm, NameForm
+from evals.held_out import hold_out_share, set_held_out
 from evals.models import StoredCase
 from evals.results import latest_run
 from evals.reviews import queue_of
@@ -49,7 +52,7 @@ def overview(request: ProjectRequest) -> HttpResponse:
 def cases(request: ProjectRequest, set_id: int) -> HttpResponse:
     lead = request.member
     case_set = sets.set_for(lead, set_id)
-    draft = versions.examine_draft(lead, case_set)
+    draft = publishing.examine_draft(lead, case_set)
     dropped = case_set.cases.filter(state=StoredCase.State.DROPPED).order_by("external_id")
     groups = {
         "": draft.rows,
@@ -69,12 +72,12 @@ def cases(request: ProjectRequest, set_id: int) -> HttpResponse:
     context = {
         "set": case_set,
         "draft": draft,
-        "next_number": versions.next_number(case_set),
+        "next_number": publishing.next_number(case_set),
         "counts": counts,
         "groups": [(key, title, counts[key]) for key, title in GROUPS.items()],
         "show": show,
         "page": Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page")),
-        "modes": sets.cases_by_mode(lead, draft.rows).items(),
+        "modes": cases_by_mode(lead, draft.rows).items(),
         "graders": {"Checks": checks, "Judges": judges}.items(),
     }
     return render(request, "evals/cases.html", context)
@@ -89,10 +92,10 @@ def change_cases(request: ProjectRequest, set_id: int) -> HttpResponse:
             count = sets.set_dropped(lead, case_set, ids, dropped=action == "drop")
             done = "dropped. They are under Dropped" if action == "drop" else "restored"
         case "hold_out" | "open":
-            count = sets.set_held_out(lead, case_set, ids, held_out=action == "hold_out")
+            count = set_held_out(lead, case_set, ids, held_out=action == "hold_out")
             done = "held out" if action == "hold_out" else "opened"
         case "hold_out_share":
-            count, done = sets.hold_out_share(lead, case_set, HELD_OUT_SHARE), "held out"
+            count, done = hold_out_share(lead, case_set, HELD_OUT_SHARE), "held out"
         case "add" | "remove":
             name = request.POST.get("check", "")
             as_judge = name in graders(lead, case_set)[1]
@@ -106,13 +109,13 @@ def change_cases(request: ProjectRequest, set_id: int) -> HttpResponse:
 
 @require_POST
 def put_right(request: ProjectRequest, set_id: int) -> HttpResponse:
-    versions.put_right(request.member, sets.set_for(request.member, set_id))
+    publishing.put_right(request.member, sets.set_for(request.member, set_id))
     return go(request, "case-set", set_id)
 
 
 @require_POST
 def publish(request: ProjectRequest, set_id: int) -> HttpResponse:
-    version = versions.publish(request.member, sets.set_for(request.member, set_id))
+    version = publishing.publish(request.member, sets.set_for(request.member, set_id))
     messages.success(request, f"Published {version}.")
     return go(request, "set-runs", set_id)
 
@@ -120,7 +123,7 @@ def publish(request: ProjectRequest, set_id: int) -> HttpResponse:
 def version_list(request: ProjectRequest, set_id: int) -> HttpResponse:
     case_set = sets.set_for(request.member, set_id)
     if request.method == "POST":
-        versions.set_depth(request.member, case_set, **cleaned(DepthForm(request.POST)))
+        publishing.set_depth(request.member, case_set, **cleaned(DepthForm(request.POST)))
         return go(request, "case-set", set_id)
     counted_versions = versions.set_versions_of(request.member).annotate(
         open=Count("cases", filter=Q(cases__is_held_out=False)),

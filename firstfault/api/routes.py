@@ -15,7 +15,8 @@ from calibration.results import measurements_of
 from core.jobs.control import jobs_of
 from core.models import Role
 from core.web import link_to_share
-from evals.runs import receive_run, start_run
+from evals.receiving import receive_run
+from evals.runs import start_run
 from firstfault import records
 from firstfault.api import shapes
 from firstfault.api.access import ApiRequest, Token

@@ -65,7 +65,7 @@ def destination(project: str | None, server: str | None) -> Callable[[Record], N
     member = acting_in(project)
 
     def keep(record: Record) -> None:
-        from evals.runs import receive_run
+        from evals.receiving import receive_run
 
         receive_run(member, record)
         say(f"Kept in {member.project.name}.")

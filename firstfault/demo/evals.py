@@ -4,11 +4,12 @@ from core.jobs.steps import take_turn
 from core.models import Member
 from evals.engine.evaluators import RETRIEVES_RELEVANT
 from evals.from_traces import add_incidents, add_traffic
+from evals.held_out import hold_out_share
 from evals.models import CaseSet, EvalRun
+from evals.publishing import publish, set_depth
 from evals.runs import start_run
-from evals.sets import create_set, draft_of, hold_out_share, put_cases, revised, write_case
+from evals.sets import create_set, draft_of, put_cases, revised, write_case
 from evals.variants import add_outputs
-from evals.versions import publish, set_depth
 from firstfault.demo.search import SHOWN, VARIANTS, Search
 from taxonomy.modes import modes_of
 from traces.citations import cited_positions

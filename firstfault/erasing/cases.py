@@ -9,7 +9,8 @@ from django.db.models import QuerySet
 from core.models import Job, Project
 from evals.models import GradeReview, RecordedOutput, StoredCase, StoredResult, VariantRun
 from evals.results import record_of
-from evals.runs import EVAL_RUN, store_totals
+from evals.runs import EVAL_RUN
+from evals.storing import store_totals
 
 
 class Cases:

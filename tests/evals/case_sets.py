@@ -5,10 +5,11 @@ import io
 from evals.engine.suite import Output
 from evals.importing import import_cases
 from evals.models import EvalRun
-from evals.runs import receive_run, start_run
+from evals.publishing import publish
+from evals.receiving import receive_run
+from evals.runs import start_run
 from evals.sets import create_set, draft_of
 from evals.variants import add_outputs
-from evals.versions import publish
 from tests.team import file_of, finish
 from traces.importers.rows import InputFile
 

@@ -8,10 +8,13 @@ from calibration.models import Pile
 from calibration.piles import retire_sealed_pile
 from core.errors import BadInput
 from evals import sets
+from evals.coverage import cases_by_mode
 from evals.exporting import suite_files
 from evals.from_traces import add_incidents, add_traffic
+from evals.held_out import hold_out_share, set_held_out
+from evals.publishing import examine_draft, publish, put_right
 from evals.runs import start_run
-from evals.versions import examine_draft, publish, put_right, version_of
+from evals.versions import version_of
 from taxonomy.modes import merge_modes, mode_named
 from tests.evals.case_sets import answer_with, case, drafted, published, sent, set_of
 from tests.judging import ids_in, judge_of
@@ -60,7 +63,7 @@ def test_incidents_are_frozen_with_their_passages_and_repeats_can_be_left_out(le
 
 def test_a_mode_without_a_case_is_shown_until_one_covers_it(lead, empty, price):
     def counts():
-        return {m.name: n for m, n in sets.cases_by_mode(lead, sets.draft_of(empty)).items()}
+        return {m.name: n for m, n in cases_by_mode(lead, sets.draft_of(empty)).items()}
 
     add_incidents(lead, empty, price, ["d-0"], CHECKED)
     assert counts() == {"Price": 1, "Tone": 0}
@@ -172,13 +175,13 @@ def test_a_version_number_that_ci_has_used_is_not_given_to_other_cases(lead):
 
 def test_held_out_cases_are_never_exported_and_what_ci_has_seen_cannot_be_held_out(lead):
     case_set = set_of(lead, [case(1), case(2), case(3, input=case(2)["input"].upper())])
-    assert sets.set_held_out(lead, case_set, ["c-002"], held_out=True) == 2
+    assert set_held_out(lead, case_set, ["c-002"], held_out=True) == 2
     assert sorted(suite_files(lead, publish(lead, case_set))) == ["cases/c-001.json", "suite.toml"]
 
     with pytest.raises(BadInput, match="published for CI to see"):
-        sets.set_held_out(lead, case_set, ["c-001"], held_out=True)
+        set_held_out(lead, case_set, ["c-001"], held_out=True)
     with pytest.raises(BadInput, match="Add new cases first"):
-        sets.hold_out_share(lead, case_set, 0.2)
+        hold_out_share(lead, case_set, 0.2)
     sets.write_case(lead, case_set, case(4, input=case(2)["input"]))
     with pytest.raises(BadInput, match='input of held-out "c-002", "c-003"'):
         publish(lead, case_set)
@@ -186,7 +189,7 @@ def test_held_out_cases_are_never_exported_and_what_ci_has_seen_cannot_be_held_o
 
 def test_a_held_out_case_does_not_reach_ci_through_another_set(lead):
     first = set_of(lead, [case(1), case(2)])
-    sets.set_held_out(lead, first, ["c-002"], held_out=True)
+    set_held_out(lead, first, ["c-002"], held_out=True)
     publish(lead, first)
     other = set_of(lead, [case(1), case(9, input=case(2)["input"].lower())], "other")
 

@@ -17,8 +17,9 @@ from evals import sets
 from evals.case_tables import CaseTable
 from evals.exporting import suite_files, zipped
 from evals.importing import import_cases
+from evals.publishing import publish, set_depth
 from evals.variants import add_url
-from evals.versions import publish, version_of
+from evals.versions import version_of
 from tests.evals.case_sets import case, drafted, published, set_of, upload
 from tests.judging import judge_of
 from tests.labelling import url
@@ -138,6 +139,16 @@ def test_a_suite_comes_into_another_project_as_the_same_version(lead, question, 
     copy = version_of(outsider, theirs)
     assert (str(copy), drafted(theirs)) == ("drafts@v1", drafted(case_set))
     assert copy.frame.judges["judge"].pin == version.frame.judges["judge"].pin
+
+
+def test_a_suite_that_says_nothing_of_retrieval_leaves_the_sets_own_depth(lead, empty):
+    set_depth(lead, empty, 3)
+    files = {"suite.toml": 'name = "more"', "cases/a.json": json.dumps(case(1))}
+    import_cases(lead, empty, as_zip(files), {})
+    assert empty.frame.retrieval.k == 3
+
+    import_cases(lead, empty, as_zip(files | {"suite.toml": 'name = "more"\nretrieval.k = 5'}), {})
+    assert empty.frame.retrieval.k == 5
 
 
 def test_an_upload_sets_no_target_and_claims_no_trust(lead, empty):

@@ -8,8 +8,8 @@ from core.accounts import local_owner
 from core.alerts import alerts_of, new_alerts
 from core.errors import BadInput
 from evals.models import EvalRun
+from evals.receiving import receive_run
 from evals.results import latest_report, runs_of
-from evals.runs import receive_run
 from evals.trend import trend_of
 from firstfault.demo import load_demo
 from tests.evals.case_sets import sent

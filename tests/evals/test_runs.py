@@ -19,13 +19,14 @@ from core.errors import BadInput, Forbidden
 from core.jobs.control import resume_job
 from core.models import Job
 from evals import sets
+from evals.held_out import set_held_out
 from evals.models import CaseSet, EvalRun, GradeReview
+from evals.publishing import publish
 from evals.results import latest_cases, latest_report, whole_record
 from evals.reviews import queue_of
 from evals.runs import start_run
 from evals.schedule import start_due_runs
 from evals.variants import add_model, add_url, remove_variant, variants_of
-from evals.versions import publish
 from tests.evals.case_sets import CITED, answer_with, case, published, ran, set_of
 from tests.judging import MODEL, marks
 from tests.labelling import url
@@ -169,7 +170,7 @@ def test_a_file_of_outputs_is_uploaded_and_its_crashes_are_grouped_by_function(l
 
 def test_held_out_cases_run_apart_and_reach_no_report_or_file(lead):
     case_set = set_of(lead, [case(1), case(2)])
-    sets.set_held_out(lead, case_set, ["c-002"], held_out=True)
+    set_held_out(lead, case_set, ["c-002"], held_out=True)
     publish(lead, case_set)
     answer_with(lead, case_set)
     opened, held = ran(lead, case_set), ran(lead, case_set, held_out=True)

@@ -9,8 +9,8 @@ from annotate.models import Note
 from calibration.models import Pile
 from core.alerts import mark_seen, new_alerts, raise_alert
 from evals.importing import import_cases
+from evals.publishing import publish
 from evals.sets import create_set
-from evals.versions import publish
 from production.models import Monitor, Scoring
 from taxonomy.importing import import_sorted_notes
 from tests.evals.case_sets import answer_with, case, ran

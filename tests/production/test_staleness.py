@@ -6,9 +6,9 @@ from django.utils import timezone
 from annotate.models import Round
 from calibration.models import LabelRevision, Pile
 from core.models import Alert
-from evals.runs import receive_run
+from evals.publishing import publish
+from evals.receiving import receive_run
 from evals.sets import create_set, write_case
-from evals.versions import publish
 from production.models import Monitor
 from production.monitors import Terms, add_monitor
 from production.rates import figures_of

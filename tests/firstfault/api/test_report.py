@@ -4,9 +4,9 @@ from calibration.evaluators import add_check
 from calibration.questions import ensure_question
 from core.models import Job
 from evals.engine.suite import Output
+from evals.publishing import publish
 from evals.sets import create_set, write_case
 from evals.variants import add_outputs
-from evals.versions import publish
 from production.monitors import Terms, add_monitor
 from production.watching import start_watching
 from tests.team import draft, finish, signed_in

@@ -1,0 +1,26 @@
+"""Which failure modes have a case."""
+
+from collections.abc import Iterable
+
+from core.models import Member
+from evals.models import StoredCase
+from taxonomy.models import Mode, name_key
+from taxonomy.modes import modes_of, placements_in, sortable_notes
+
+
+def cases_by_mode(lead: Member, rows: Iterable[StoredCase]) -> dict[Mode, int]:
+    """Every failure mode, with the cases whose trace is in it or that are filed under it."""
+    by_number = {mode.number: mode for mode in Mode.objects.filter(project=lead.project)}
+    by_id = {mode.pk: mode for mode in by_number.values()}
+    counts = dict.fromkeys(modes_of(lead), 0)
+    by_name = {name_key(mode.name): mode.pk for mode in counts}
+    placed = placements_in(lead).filter(note__in=sortable_notes(lead))
+    by_trace = dict(placed.values_list("note__trace__external_id", "mode"))
+    for row in rows:
+        filed = row.mode_id or by_name.get(name_key(row.case.category or ""))
+        mode = by_id.get(by_trace.get(row.trace_name) or filed or 0)
+        while mode and mode not in counts:
+            mode = by_number.get(mode.merged_into or 0)
+        if mode:
+            counts[mode] += 1
+    return counts
