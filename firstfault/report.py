@@ -2,11 +2,12 @@
 
 from typing import Any
 
-from django.db.models import Count, Q
+from django.db.models import Count
 
 from calibration.piles import sealed_anywhere
 from core.models import Member
 from evals.engine.comparing import compare
+from evals.models import StoredCase
 from evals.results import latest_report, runs_of, whole_record
 from evals.sets import set_named
 from production.standing import Standing, lowest_confidence
@@ -17,14 +18,27 @@ LONGEST_TEXT = 2000
 
 
 def report(lead: Member, suite: str | None = None) -> dict[str, Any]:
-    """Of one suite's runs, or of any. Held-out cases and sealed traces are no part of it."""
-    unsealed = ~Q(trace__external_id__in=sealed_anywhere(lead.project))
+    """Of one suite's runs, or of any. It names no held-out case and nothing that is sealed."""
+    runs = {"run": latest_report(lead, suite), "comparison": _latest_comparison(lead, suite)}
+    sealed = sealed_anywhere(lead.project)
+    copies = StoredCase.objects.filter(case_set__project=lead.project, trace_name__in=sealed)
     return {
-        "run": latest_report(lead, suite),
-        "comparison": _latest_comparison(lead, suite),
+        **_without({*sealed, *copies.values_list("external_id", flat=True)}, runs),
         **tally(lead).as_json(),
-        "lowest_confidence": [_answer(each) for each in lowest_confidence(lead, LOWEST, unsealed)],
+        "lowest_confidence": [_answer(each) for each in lowest_confidence(lead, LOWEST)],
     }
+
+
+def _without(cases: set[str], part: Any) -> Any:
+    """They stay in the totals. Every list of texts in a run's JSON is one of cases' ids."""
+    if isinstance(part, list):
+        shown = (each for each in part if not (isinstance(each, str) and each in cases))
+        return [_without(cases, each) for each in shown]
+    if not isinstance(part, dict):
+        return part
+    if isinstance(crashed := part.get("case_ids"), list) and crashed[0] in cases:
+        part = part | {"error": None}  # it is the first case's, and may quote it
+    return {key: _without(cases, value) for key, value in part.items()}
 
 
 def _latest_comparison(lead: Member, suite: str | None) -> dict[str, Any] | None:

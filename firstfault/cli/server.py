@@ -22,7 +22,6 @@ BEHIND_TLS: dict[str, Any] = {
     "trusted_proxy_headers": "x-forwarded-proto",
 }
 WEB_THREADS = 8
-LARGEST_UPLOAD = 2 * 1024**3
 
 
 @click.command()
@@ -72,10 +71,13 @@ def serve(demo: bool, host: str, port: int | None, no_browser: bool) -> None:
 
 def _listen(host: str, port: int | None) -> Any:
     from django.conf import settings
+    from waitress.channel import HTTPChannel
     from waitress.server import create_server
 
+    from firstfault.request_sizes import LARGEST_UPLOAD, SizedParser
     from firstfault.wsgi import application
 
+    HTTPChannel.parser_class = SizedParser
     for candidate in [DEFAULT_PORT, 0] if port is None else [port]:
         try:
             return create_server(

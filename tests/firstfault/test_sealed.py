@@ -72,6 +72,21 @@ def test_to_an_agent_a_sealed_trace_does_not_exist_even_once_revealed(sealed_run
         assert agent.refusal(tool, **sealed) == agent.refusal(tool, **absent)
 
 
+def test_the_report_counts_a_case_made_from_a_sealed_trace_but_does_not_name_it(owner, question):
+    names = [ids_in(question, Pile.SEALED)[0], "new"]
+    before = [{"id": name, "results": {"cites": "PASS"}} for name in names]
+    after = [{"id": name, "results": {"cites": "ERROR"}, "error": f"On {name}"} for name in names]
+    pins = {"suite": "drafts@v1"}
+    variants = [{"variant": "next", "pins": pins, "cases": after}]
+    Program(owner).post("evals/runs", {"pins": pins, "cases": before, "variants": variants})
+
+    report = Agent(owner).call("get_report")
+
+    (variant,) = report["comparison"]["variants"]
+    assert (variant["overall"]["broken"], variant["broken"]) == (2, ["new"])
+    assert names[0] not in json.dumps(report)
+
+
 def test_the_api_gives_no_sealed_label_or_verdict(sealed_run, owner, question):
     deal_new_labels(question)
     program, sealed = Program(owner), ids_in(question, Pile.SEALED)

@@ -125,6 +125,23 @@ def test_a_failing_database_asks_for_a_resend_and_keeps_no_half(program, owner, 
     assert counts(program.post("traces", draft(1))) == (1, 0, 0)
 
 
+def test_the_server_refuses_a_huge_body_before_it_is_sent(installation):
+    installation.serve()
+
+    def announce(path, kind):
+        connection = HTTPConnection("127.0.0.1", installation.port, timeout=60)
+        headers = {"Content-Length": 10**9, "Content-Type": kind, "Expect": "100-continue"}
+        connection.request("POST", path, headers=headers)
+        return connection
+
+    for kind in ("application/json", "multipart/form-data; boundary=x"):
+        answer = announce("/api/v1/projects/default/traces", kind).getresponse()
+        assert (answer.status, json.load(answer).keys()) == (413, {"error", "problems"})
+        assert announce("/v1/traces", kind).getresponse().status == 413
+    upload = announce("/p/default/import", "multipart/form-data; boundary=x")
+    assert upload.sock.recv(100).startswith(b"HTTP/1.1 100")
+
+
 def test_every_acknowledged_trace_outlives_a_killed_server(installation):
     headers = {"Authorization": f"Bearer {installation.run('token', 'create').strip()}"}
     installation.serve()
