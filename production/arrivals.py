@@ -25,9 +25,13 @@ STRETCHES_AT_ONCE = 20
 MISSING_FOR_GOOD = timedelta(days=1)
 
 
-def begin(monitor: Monitor, *, include_existing: bool) -> None:
+def newest_id() -> int:
+    return Trace.objects.aggregate(id=Max("pk"))["id"] or 0
+
+
+def begin(monitor: Monitor) -> None:
     """The traces of an import that is under way count as new."""
-    newest = 0 if include_existing else Trace.objects.aggregate(id=Max("pk"))["id"] or 0
+    newest = monitor.began_after
     under_way = Import.objects.filter(project=monitor.project_id, published_at=None)
     hidden = Trace.objects.filter(origin__in=under_way, state=Trace.State.HIDDEN, pk__lte=newest)
     stretches = [*_runs(hidden.order_by("pk").values_list("pk", flat=True)), (newest + 1, ENDLESS)]
@@ -62,9 +66,9 @@ def take_arrivals(monitor: Monitor) -> bool:
         columns = ("pk", "project", "state", "external_id", "created_at")
         rows = list(shown.exclude(state=Trace.State.HIDDEN).values_list(*columns)[:IDS_AT_ONCE])
         arrivals = [
-            Arrival.of(pk, name, created_at)
+            Arrival.of(pk, name, created_at, is_current=state == Trace.State.CURRENT)
             for pk, project, state, name, created_at in rows
-            if project == monitor.project_id and state == Trace.State.CURRENT
+            if project == monitor.project_id
         ]
         is_behind |= len(rows) == IDS_AT_ONCE
         with transaction.atomic():

@@ -18,7 +18,7 @@ class Monitor(models.Model):
     overridden_by = models.ForeignKey(Member, models.RESTRICT, null=True, related_name="+")
     started_at = models.DateTimeField(default=timezone.now)
     stopped_at = models.DateTimeField(null=True)
-    includes_existing = models.BooleanField(default=False)
+    began_after = models.BigIntegerField(default=0)  # the id of the last trace that was too early
     is_behind = models.BooleanField(default=False)  # it is part of the way through a large import
 
     # Dollars a week, and what its earlier jobs spent in the week that starts on `budget_week`.

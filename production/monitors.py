@@ -80,9 +80,7 @@ def add_monitor(
         return change_monitor(lead, earlier, terms)
 
     deal_new_labels(version.evaluator.question)
-    monitor = Monitor(
-        project=lead.project, version=version, added_by=lead, includes_existing=include_existing
-    )
+    monitor = Monitor(project=lead.project, version=version, added_by=lead)
     if objection := objection_to(version):
         if not override:
             raise Untrusted(f"{objection} Its verdicts could mislead, so it was not added.")
@@ -91,11 +89,12 @@ def add_monitor(
     _set_terms(monitor, terms)
     if last := monitors_of(lead).filter(version__evaluator=version.evaluator).last():
         budget.inherit(monitor, last)
+    monitor.began_after = 0 if include_existing else arrivals.newest_id()
     monitor.save()
     if earlier and not include_existing:
         arrivals.take_over(monitor, earlier)
     else:
-        arrivals.begin(monitor, include_existing=include_existing)
+        arrivals.begin(monitor)
     if earlier:
         stop_monitor(lead, earlier)
     AuditEntry.log(lead, "add_monitor", described(monitor))

@@ -67,7 +67,7 @@ class Figures(Watcher):
         which = "Traces" if is_whole else "A fair sample of traces"
         scope = definition_of(self.monitor.version).scope_in_words
         where = f" where {scope}" if scope else ""
-        older = "" if self.monitor.includes_existing else " and any that were here before it began"
+        older = " and any that were here before it began" if self.monitor.began_after else ""
         return f"{which} of {self.lately}{where}, except sealed ones{older}."
 
     @property

@@ -25,26 +25,30 @@ class Arrival:
     name: str
     day: date
     lot: float
+    is_current: bool = True  # one that was revised before it was seen is traffic all the same
 
     @classmethod
-    def of(cls, trace_id: int, name: str, created_at: datetime | None) -> "Arrival":
+    def of(
+        cls, trace_id: int, name: str, created_at: datetime | None, *, is_current: bool
+    ) -> "Arrival":
         """The lot comes from the id, so that a project's monitors sample the same traces."""
         lot = int.from_bytes(hashlib.blake2b(name.encode(), digest_size=6).digest()) / 2**48
         day = created_at.astimezone(UTC).date() if created_at else date.max
         now = today()
-        return cls(trace_id, name, day if EARLIEST_DAY <= day <= now else now, lot)
+        return cls(trace_id, name, day if EARLIEST_DAY <= day <= now else now, lot, is_current)
 
 
 def admit(monitor: Monitor, arrivals: list[Arrival]) -> None:
     """Queue those that the sample takes. Call it while holding the monitor's row."""
-    revised = _drop_earlier_revisions(monitor, arrivals)
+    first = _drop_earlier_revisions(monitor, arrivals)
     by_week = defaultdict(list)
     for arrival in arrivals:
         by_week[monday_of(arrival.day)].append(arrival)
     taken: list[Arrival] = []
     for start, its in sorted(by_week.items()):
-        chance = _count_in(monitor, start, sum(each.name not in revised for each in its))
-        taken += (each for each in its if each.lot < chance)
+        new = sum(each.trace_id <= first.get(each.name, each.trace_id) for each in its)
+        chance = _count_in(monitor, start, new)
+        taken += (each for each in its if each.is_current and each.lot < chance)
     scorings = (
         Scoring(
             monitor=monitor,
@@ -89,14 +93,15 @@ def _traffic_before(monitor: Monitor, start: date) -> int:
     return max(seen or 0, filters.until(filters.since(traces, start - WEEK), start - DAY).count())
 
 
-def _drop_earlier_revisions(monitor: Monitor, arrivals: list[Arrival]) -> set[str]:
-    """A trace that is sent again with its final reply must count once. Returns their ids."""
-    revised: set[str] = set()
+def _drop_earlier_revisions(monitor: Monitor, arrivals: list[Arrival]) -> dict[str, int]:
+    """A trace counts once. Returns the first revision of each since the monitor began."""
+    first: dict[str, int] = {}
     for names in batches(each.name for each in arrivals):
         same = Trace.objects.filter(project=monitor.project_id, external_id__in=names)
         if earlier := dict(
             same.filter(state=Trace.State.REPLACED).values_list("pk", "external_id")
         ):
             monitor.scorings.filter(trace__in=earlier).delete()
-            revised.update(earlier.values())
-    return revised
+            latest_first = sorted(earlier, reverse=True)
+            first |= {earlier[pk]: pk for pk in latest_first if pk > monitor.began_after}
+    return first

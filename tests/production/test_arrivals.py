@@ -176,3 +176,17 @@ def test_a_judge_sees_only_its_sample_of_a_large_import(lead, asked, provider, m
     add_traces(lead, drafts(range(300)))
     work()
     assert 10 < len(provider.calls) == figures_of(lead)[0].estimate.flagged.total < 30
+
+
+@pytest.mark.parametrize("began", ["before", "between", "after"])
+def test_a_sample_stays_a_sample_of_traces_that_were_revised_unseen(lead, asked, began):
+    for moment, sent in (("before", None), ("between", "Edited."), ("after", None)):
+        if moment == began:
+            watch_citations(lead, asked, per_week=10, include_existing=began == "after")
+        if moment != "after":
+            add_traces(lead, drafts(range(200, 300), sent=sent))
+    work()
+
+    (figures,) = figures_of(lead)
+    assert figures.monitor.weeks.get().arrived == 100
+    assert 0 < figures.monitor.scorings.count() < 25
