@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 from calibration.forecast import addressee
 from calibration.judging import USUAL_REPLY_TOKENS
 from core.llm.calls import unanswered
+from core.llm.config import require_endpoint_for_job
 from core.llm.messages import Request
 from core.llm.prices import estimate
 from core.models import Member
-from evals.engine.grading import Grader
+from evals.engine.grading import Grader, models_asked
 from evals.engine.suite import Suite, Tier
 from evals.engine.targets import model_request
 from evals.models import Variant
-from evals.runs import models_asked
 from evals.variants import target_of
 from traces.record import TraceRecord
 
@@ -20,6 +20,8 @@ from traces.record import TraceRecord
 def forecast(lead: Member, suite: Suite, variants: Sequence[Variant], tier: Tier) -> str:
     targets, grader = [target_of(variant) for variant in variants], Grader(suite, tier)
     models = models_asked(suite, targets, tier)
+    for model in models:
+        require_endpoint_for_job(model)
     hosts = [variant.host for variant in variants if variant.host]
     whom = " and ".join(dict.fromkeys([*hosts, *map(addressee, models)]))
     if not models:

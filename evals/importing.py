@@ -30,6 +30,7 @@ from evals.sets import (
 )
 from traces.import_report import SHOWN_REJECTIONS, ImportReport, lines_about
 from traces.importers.rows import BadRow, InputFile, Place
+from traces.store import batches
 
 LARGEST_SUITE = 200_000_000  # bytes, unpacked
 
@@ -98,6 +99,8 @@ def import_suite(lead: Member, case_set: CaseSet, suite: Suite) -> ImportReport:
     case_set.settings = frame.model_copy(update=taken).model_dump_json()
     case_set.save(update_fields=["settings"])
     report = _take(lead, case_set, suite.cases)
+    for contents in batches(stored(case).content for case in suite.cases):
+        case_set.cases.filter(content__in=contents).update(is_from_folder=True)
     if suite.targets:
         report.warnings.append("Its targets were not taken over: add them under Variants.")
     if shadowed := sorted(suite.judges.keys() & own):

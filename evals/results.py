@@ -6,6 +6,7 @@ from django.db.models import QuerySet
 
 from core.lookup import one
 from core.models import Member
+from evals.engine.caveats import caveats
 from evals.engine.comparing import compare
 from evals.engine.record import Run
 from evals.engine.suite import Case
@@ -74,7 +75,8 @@ def latest_report(lead: Member, name: str | None = None) -> dict[str, Any] | Non
 
     def totals(each: Run) -> dict[str, Any]:
         own = {"variant": each.variant, "pins": each.pins, "passed": each.passed.as_json()}
-        return own | summarise(each.cases).as_json()
+        summary = summarise(each.cases)
+        return own | summary.as_json() | {"caveats": list(map(str, caveats(each, summary)))}
 
     return {
         "id": run.key,

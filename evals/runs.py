@@ -1,7 +1,6 @@
 """Running a version against its variants on the server, as a job."""
 
 import uuid
-from collections.abc import Iterable
 from decimal import Decimal
 from typing import Any, cast
 
@@ -13,13 +12,12 @@ from core.errors import BadInput
 from core.jobs.control import start_job
 from core.jobs.kinds import JobKind
 from core.llm.calls import ask
-from core.llm.config import require_endpoint
-from core.llm.messages import ModelName
+from core.llm.config import require_endpoint_for_job
 from core.llm.prices import require_price
 from core.models import Job, Member
-from evals.engine.grading import Grader, files_used
+from evals.engine.grading import Grader, models_asked
 from evals.engine.record import Run, new_run, total_cost
-from evals.engine.suite import Suite, Target, Tier
+from evals.engine.suite import Target, Tier
 from evals.engine.targets import Reach
 from evals.models import EvalRun, StoredCase, StoredResult, VariantRun
 from evals.sets import set_named
@@ -54,10 +52,10 @@ def start_run(
             "a URL, a model with a prompt, or a file of outputs."
         )
     suite, targets = suite_of(published, rows), [target_of(variant) for variant in variants]
-    Grader(suite, tier)
+    Grader(suite, tier)  # refuses a judge that the server cannot run
     require_usable_cap(max_cost)
     for model in models_asked(suite, targets, tier):
-        require_endpoint(model)
+        require_endpoint_for_job(model)
         if max_cost is not None:
             require_price(model)
     is_judged = bool(models_asked(suite, [], tier))
@@ -83,13 +81,6 @@ def start_run(
         run.job = start_job(lead, EVAL_RUN, title, {"run": run.pk}, steps, spending_cap=max_cost)
         run.save(update_fields=["job"])
     return run.job
-
-
-def models_asked(suite: Suite, targets: Iterable[Target], tier: Tier) -> list[ModelName]:
-    definitions = (suite.judges[name].read(name) for name in sorted(files_used(suite, tier)))
-    judges = [j.model for each in definitions for j in each.judges] if tier == "regression" else []
-    names = [*(target.model for target in targets if target.model), *judges]
-    return [ModelName.parse(name) for name in dict.fromkeys(names)]
 
 
 def _run_cases(job: Job, step: tuple[int, list[tuple[int, int]]]) -> None:

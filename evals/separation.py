@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
+from django.db.models import Q
+
 from calibration.models import Evaluator, Pile, Question
 from calibration.piles import deal_new_labels, piles_of
 from calibration.quoting import words_of
@@ -61,11 +63,12 @@ class Piles:
 
 
 def published_openly(lead: Member) -> Callable[[StoredCase], bool]:
-    """Whether a case, or one with its input, has been in the open part of any version."""
+    """Whether a case, or one with its input, has been in a suite's folder or an open version."""
     versions = SetVersion.objects.filter(case_set__project=lead.project)
     ever = SetVersion.cases.through.objects.filter(setversion__in=versions).values("storedcase")
-    rows = StoredCase.objects.filter(pk__in=ever, is_held_out=False)
-    return is_among(rows.iterator())
+    rows = StoredCase.objects.filter(case_set__project=lead.project)
+    was_open = Q(pk__in=ever, is_held_out=False) | Q(is_from_folder=True)
+    return is_among(rows.filter(was_open).iterator())
 
 
 def is_among(rows: Iterable[StoredCase]) -> Callable[[StoredCase], bool]:

@@ -10,13 +10,7 @@ from evals.engine.summary import Summary
 
 
 def caveats(run: Run, summary: Summary) -> Iterator[Line]:
-    judges = {name: UNMEASURED for name, tally in summary.checks.items() if tally.is_judge}
-    for name, trust in (judges | run.trust).items():
-        if trust == "provisional":
-            yield Line([Theirs(name), " is trusted only provisionally."])
-        elif trust != "trusted":
-            unproven = " has not been shown to agree with people (", Theirs(trust), ")"
-            yield Line([Theirs(name), *unproven, ", so read its verdicts yourself."])
+    yield from judge_caveats(run)
     if summary.unchecked:
         yield Line([f"Nothing checked {counted(summary.unchecked, 'case')}, which no rate counts."])
     if summary.unexamined:
@@ -31,3 +25,13 @@ def caveats(run: Run, summary: Summary) -> Iterator[Line]:
     for mode, count in summary.unmeasured.items():
         may_pass = f", so {counted(count, 'case')} may pass and still show it."
         yield Line(["Nothing here measures ", Theirs(f"“{mode}”"), may_pass])
+
+
+def judge_caveats(run: Run) -> Iterator[Line]:
+    judges = {name: UNMEASURED for case in run.cases for name in case.judged}
+    for name, trust in (judges | run.trust).items():
+        if trust == "provisional":
+            yield Line([Theirs(name), " is trusted only provisionally."])
+        elif trust != "trusted":
+            unproven = " has not been shown to agree with people (", Theirs(trust), ")"
+            yield Line([Theirs(name), *unproven, ", so read its verdicts yourself."])

@@ -1,6 +1,6 @@
 """One case against one variant: its output, and what each check and judge makes of it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -8,7 +8,7 @@ from calibration.checks import CHECKS
 from calibration.judge_file import JudgeFile
 from calibration.outcome import Finding, Outcome
 from core.errors import BadInput
-from core.llm.messages import Request
+from core.llm.messages import ModelName, Request
 from evals.engine.evaluators import options_for
 from evals.engine.record import NOT_PASSED, CaseResult, total_cost
 from evals.engine.retrieval import measure
@@ -24,7 +24,7 @@ _COPIED = ("id", "source", "category", "difficulty", "input", "metadata", "expec
 
 
 class Grader:
-    """Making one raises BadInput if a judge cannot run, before anything is paid for.
+    """Making one raises BadInput if a judge's file is wrong, before anything is paid for.
 
     `folder` is where a check that is a command runs. Without one, such a check is refused.
     """
@@ -34,9 +34,6 @@ class Grader:
         read = {name: _read(name, suite.judges[name], folder) for name in files_used(suite, tier)}
         self._left_out = {name for name in read if tier == "smoke" and read[name].judges}
         self._definitions = {name: read[name] for name in read.keys() - self._left_out}
-        for definition in self._definitions.values():
-            for member in definition.members:
-                member.require_ready()
 
     def run_case(self, case: Case, target: Target, reach: Reach) -> CaseResult:
         """Harmless to repeat. Never call this inside a transaction."""
@@ -96,6 +93,14 @@ class Grader:
         if result.retrieval:
             return result.retrieval.finding
         return Finding(Outcome.ERROR, "The case does not say which passages are relevant.")
+
+
+def models_asked(suite: Suite, targets: Iterable[Target], tier: Tier) -> list[ModelName]:
+    """By these targets, and by the judges of this tier."""
+    used = sorted(files_used(suite, tier)) if tier == "regression" else []
+    judges = (judge for name in used for judge in suite.judges[name].read(name).judges)
+    names = [*(target.model for target in targets if target.model), *(j.model for j in judges)]
+    return [ModelName.parse(name) for name in dict.fromkeys(names)]
 
 
 def files_used(suite: Suite, tier: Tier) -> set[str]:

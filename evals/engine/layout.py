@@ -18,6 +18,9 @@ class Theirs(str):
 class Line:
     parts: Sequence[str]
 
+    def __str__(self) -> str:
+        return "".join(self.parts)
+
 
 class Heading(Line):
     pass

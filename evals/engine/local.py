@@ -8,9 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from core.errors import BadInput
-from core.llm.messages import ModelName
 from evals.engine.cache import Cache
-from evals.engine.grading import Grader, files_used
+from evals.engine.grading import Grader, files_used, models_asked
 from evals.engine.record import CaseResult, Run, new_run
 from evals.engine.sources import Sources
 from evals.engine.suite import Case, Output, Suite, Target, Tier
@@ -144,8 +143,7 @@ def _reach(suite: Suite, tier: Tier, folder: Path, cache: Cache) -> Reach:
     from core.llm.config import require_endpoint
     from evals.engine.asking import CachedModels
 
-    for target in suite.targets:
-        if target.model:
-            require_endpoint(ModelName.parse(target.model))
+    for model in models_asked(suite, suite.targets, tier):
+        require_endpoint(model)
     stop = threading.Event()
     return Reach(ask=CachedModels(cache, stop).ask, folder=folder, stop=stop)

@@ -8,7 +8,7 @@ from calibration.outcome import Outcome
 from core.stats.paired import Change
 from core.stats.rate import Rate
 from core.text import counted
-from evals.engine.caveats import caveats
+from evals.engine.caveats import caveats, judge_caveats
 from evals.engine.comparing import VERDICTS, Comparison, compare, in_words
 from evals.engine.gate import Gate
 from evals.engine.layout import MOST_ROWS, Block, Heading, Line, Table, Theirs
@@ -38,8 +38,9 @@ def run_report(run: Run, gate: Gate, since: Comparison | None) -> Iterator[Block
     yield Table(["Pin", "Value"], [[Theirs(k), Theirs(v)] for k, v in run.pins.items()])
 
 
-def comparison_report(comparison: Comparison) -> Iterator[Block]:
+def comparison_report(comparison: Comparison, later: Run) -> Iterator[Block]:
     yield from _changes(comparison)
+    yield from judge_caveats(later)
     yield _cases("Broken", [after for _, after in comparison.broken])
     yield _cases("Fixed", [before for before, _ in comparison.fixed], "Why it had failed")
 

@@ -57,6 +57,7 @@ class StoredCase(models.Model):
     trace_name = models.CharField(max_length=255, blank=True)
     mode = models.ForeignKey(Mode, models.RESTRICT, null=True, related_name="+")
     is_held_out = models.BooleanField(default=False)
+    is_from_folder = models.BooleanField(default=False)  # of a suite, so CI has seen it
     saved_by = models.ForeignKey(Member, models.RESTRICT, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
 

@@ -66,7 +66,7 @@ def run(request: ProjectRequest, run_id: int) -> HttpResponse:
         "side": side,
         "record": records[side],
         "summary": summary,
-        "caveats": ["".join(line.parts) for line in caveats(records[side], summary)],
+        "caveats": list(caveats(records[side], summary)),
         "dimensions": _charted(summary.dimensions, 1, 5),
         "retrieval": _charted(summary.retrieval_in_words, 0, 1),
         "columns": columns,

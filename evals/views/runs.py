@@ -10,12 +10,13 @@ from django.views.decorators.http import require_POST
 
 from core.errors import BadInput
 from core.web import ProjectRequest, cleaned, go
+from evals.engine.grading import models_asked
 from evals.engine.suite import Target
 from evals.forecast import forecast
 from evals.forms import RunForm, ScheduleForm
 from evals.models import CaseSet, EvalRun
 from evals.results import runs_of
-from evals.runs import models_asked, start_run
+from evals.runs import start_run
 from evals.schedule import reschedule
 from evals.sets import set_for
 from evals.trend import trend_of

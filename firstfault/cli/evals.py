@@ -194,7 +194,7 @@ def compare(
     comparison = comparing.compare(earlier, later, common=True)
     if not comparison.overall.total:
         raise BadInput(f"{comparison.sentence} {comparison.left_out}".strip())
-    report = list(comparison_report(comparison))
+    report = list(comparison_report(comparison, later))
     if markdown:
         run_files.require_writable(markdown)
         run_files.write(markdown, layout.as_markdown(report).encode())

@@ -16,6 +16,7 @@ from core.errors import BadInput
 from evals import sets
 from evals.case_tables import CaseTable
 from evals.exporting import suite_files, zipped
+from evals.held_out import set_held_out
 from evals.importing import import_cases
 from evals.publishing import publish, set_depth
 from evals.variants import add_url
@@ -149,6 +150,15 @@ def test_a_suite_that_says_nothing_of_retrieval_leaves_the_sets_own_depth(lead, 
 
     import_cases(lead, empty, as_zip(files | {"suite.toml": 'name = "more"\nretrieval.k = 5'}), {})
     assert empty.frame.retrieval.k == 5
+
+
+def test_a_case_from_a_repository_cannot_be_held_out_even_before_it_is_published(lead, empty):
+    files = {"suite.toml": 'name = "more"', "cases/a.json": json.dumps(case(1))}
+    import_cases(lead, empty, as_zip(files), {})
+
+    assert not empty.versions.exists()
+    with pytest.raises(BadInput, match="for CI to see"):
+        set_held_out(lead, empty, ["c-001"], held_out=True)
 
 
 def test_an_upload_sets_no_target_and_claims_no_trust(lead, empty):

@@ -95,6 +95,20 @@ def test_a_malformed_record_is_refused(lead, record, said):
     assert not EvalRun.objects.exists()
 
 
+def test_a_judges_standing_is_said_wherever_its_verdicts_are(lead):
+    cases = [{"id": "a", "results": {"<b>j": "PASS"}, "judged": ["<b>j"]}]
+    runs = [sent(lead, {}, cases=cases), sent(lead, {}, cases=cases)]
+    client, sides = signed_in(lead), [run.sides.get().pk for run in runs]
+
+    pages = [
+        client.get(runs[0].get_absolute_url()),
+        client.get(url(lead, "compare-runs"), {"side": sides}),
+    ]
+
+    assert all("&lt;b&gt;j has not been shown to agree" in page.text for page in pages)
+    assert "<b>j has not been shown" in latest_report(lead)["caveats"][0]
+
+
 def test_the_trend_follows_one_kind_of_run_overall_or_on_one_check(lead):
     sent(lead, BEFORE)
     sent(lead, {"judge": range(100)}, tier="regression")

@@ -28,7 +28,7 @@ from evals.runs import start_run
 from evals.schedule import start_due_runs
 from evals.variants import add_model, add_url, remove_variant, variants_of
 from tests.evals.case_sets import CITED, answer_with, case, published, ran, set_of
-from tests.judging import MODEL, marks
+from tests.judging import MODEL, judge_of, marks
 from tests.labelling import url
 from tests.scripted_provider import Failure
 from tests.team import finish, jsonl, signed_in
@@ -199,6 +199,20 @@ def test_a_run_that_cannot_start_says_what_is_missing(lead):
     assert "This project has: drafts, other" in refusal()
     assert 'no case set "draft"' in refusal("draft")
     assert not EvalRun.objects.exists()
+
+
+def test_a_run_starts_where_only_the_workers_have_the_key(lead, question, settings, monkeypatch):
+    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+    monkeypatch.delenv("OPENAI_BASE_URL", raising=False)
+    judge_of(lead, question)
+    case_set = published(lead, [case(1, judge="judge")])
+    answer_with(lead, case_set)
+    with pytest.raises(BadInput, match="no key"):
+        start_run(lead)
+
+    settings.REDIS_URL = "set"
+    assert "up to 1 model call" in signed_in(lead).get(url(lead, "new-run", case_set.pk)).text
+    assert start_run(lead).is_running
 
 
 def test_a_schedule_starts_one_run_at_a_time_and_tells_when_it_cannot(lead):

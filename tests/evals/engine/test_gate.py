@@ -114,6 +114,7 @@ def test_judges_report_and_gate_only_if_asked(evals, provider):
 def test_a_judges_old_failure_does_not_excuse_a_newly_broken_check(evals, provider):
     provider.script = politeness
     evals("run", judged(), *REGRESSION, "-o", "main.json")
+    assert "polite has not been shown to agree" in evals("compare", "main.json", "main.json")
     broken = answered([case("b", "39, fool", judge="polite")])
 
     evals("run", broken, *REGRESSION, "--baseline", "main.json", status=1)
