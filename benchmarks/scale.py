@@ -61,6 +61,7 @@ def pages(lead: "Member") -> dict[str, str]:
         "search for a usual word": f"q={words[300]}",
         "the same, newest first": f"q={words[300]}&sort=newest",
         "search for a word in most traces": "q=the",
+        "the same, most edited first": "q=the&sort=edited",
         "search for a phrase": 'q="your plan"',
         "search and a field": f"q={words[300]}&where=plan=pro",
     }

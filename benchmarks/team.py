@@ -37,7 +37,7 @@ if TYPE_CHECKING:
     from core.models import Member
 
 REVIEWERS, TRACES_EACH = 50, 20
-THREADS, LATENCY, CALLS = 8, 1.0, 160
+THREADS, LATENCY, CALLS = 8, 1.0, 240
 
 
 class Reviewer:

@@ -1,4 +1,6 @@
+from collections.abc import Callable
 from dataclasses import asdict
+from functools import partial
 
 from django.contrib import messages
 from django.http import HttpResponse
@@ -26,7 +28,10 @@ IN_ONE_PIECE = 1_000  # with more traces, the page shows its monitors and then f
 def production(request: ProjectRequest) -> HttpResponse:
     lead = request.member
     running = figures_of(lead)
-    surveys = {"signs": lambda: signs_of(lead, running), "edits": lambda: edits_over_time(lead)}
+    surveys: dict[str, Callable[[], object]] = {
+        "signs": partial(signs_of, lead, running),
+        "edits": partial(edits_over_time, lead),
+    }
     if (part := request.GET.get("part")) in surveys:
         return render(request, f"production/_{part}.html", {part: surveys[part]()})
     traces = trace_count(lead.project)

@@ -73,16 +73,31 @@ def in_order(traces: Traces, order: str) -> Traces:
 
 def up_to(traces: Traces, order: str, position: int) -> Q:
     """The condition for coming early in the order: as far as that position, or a little further."""
-    condition = Q()
-    for field in _fields_of(order):
+    condition, fields = Q(), _fields_of(order)
+    for field in fields:
         name = field.removeprefix("-")
         has_one = Q((f"{name}__isnull", False))
-        for value in (
-            traces.filter(has_one).order_by(field).values_list(name, flat=True)[position:][:1]
-        ):
-            return condition | Q((f"{name}__{'lte' if name == field else 'gte'}", value))
+        if (value := _value_at(traces.filter(has_one), field, position)) is not None:
+            tied = Q((name, value))
+            # A tenth of a project may share one value, such as that of a reply written anew.
+            if field != fields[-1] and (
+                key := _value_at(traces.filter(tied), fields[-1], position)
+            ):
+                tied &= _as_far_as(fields[-1], key)
+                return condition | _as_far_as(field, value, or_equal=False) | tied
+            return condition | _as_far_as(field, value)
         condition |= has_one
     return condition
+
+
+def _value_at(traces: Traces, field: str, position: int) -> Any:
+    values = traces.order_by(field).values_list(field.removeprefix("-"), flat=True)
+    return next(iter(values[position : position + 1]), None)
+
+
+def _as_far_as(field: str, value: Any, *, or_equal: bool = True) -> Q:
+    name = field.removeprefix("-")
+    return Q((f"{name}__{'lt' if name == field else 'gt'}{'e' * or_equal}", value))
 
 
 def _fields_of(order: str) -> list[str]:
