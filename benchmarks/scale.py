@@ -1,4 +1,4 @@
-"""Every main page with a million traces on PostgreSQL, then `benchmarks.team` in the same project.
+"""Every main page with a million traces on PostgreSQL, then `benchmarks.team` on that database.
 
 `benchmarks.large_project` says how it is filled. That needs a superuser, and takes a few minutes.
 Pages are requested in this process, through all the middleware, and a live trace arrives before

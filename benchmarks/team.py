@@ -118,13 +118,14 @@ def running(*command: str, **env: str) -> Iterator[None]:
             process.terminate()
 
 
-def measure_workers(lead: "Member") -> None:
+def measure_workers() -> None:
     """From the first call to the job's end, after a job that has had every thread at work."""
     from calibration.evaluators import add_judge
     from calibration.questions import ensure_question
     from core.llm.messages import ModelName
     from core.models import Job
 
+    lead = filled_project(CALLS, "judged")  # no two alike, or one reply would serve both
     arrivals: list[float] = []
     all_at_work = threading.Event()  # until then, the provider holds every answer back
 
@@ -171,7 +172,7 @@ def measure_workers(lead: "Member") -> None:
 
 def measure_team(lead: "Member") -> None:
     measure_reviewers(lead)
-    measure_workers(lead)
+    measure_workers()
 
 
 if __name__ == "__main__":

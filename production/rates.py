@@ -6,7 +6,8 @@ from datetime import date
 from functools import cached_property
 from typing import Any
 
-from django.db.models import Count, QuerySet
+from django.db import connection
+from django.db.models import QuerySet
 from django.urls import reverse
 
 from calibration.evaluators import definition_of
@@ -95,11 +96,9 @@ class Figures(Watcher):
         return any(week.arrived * week.chance > CHARTED for week in self._weeks)
 
     def estimate_for(self, period: Period, most: int = COUNTED) -> Estimate:
-        """Of those `counting_in` it, by one light query, since a chart asks again and again."""
+        """Of the traces `counting_in` it, or of fewer."""
         days, chance = period.days, chance_in(self._weeks, period, most)
-        # With each state and day spelled out, the index leads straight to the low lots.
-        fair = self.monitor.scorings.filter(state__in=State.values, day__in=days, lot__lt=chance)
-        counts = Counter(dict(fair.values_list("state").annotate(n=Count("*"))))
+        counts = _count_states(self.monitor, days, chance)
         sealed = (state for state, day, lot in self._sealed if day in days and lot < chance)
         return Estimate(counts - Counter(sealed), self.trust)
 
@@ -142,3 +141,18 @@ def counting_in(monitor: Monitor, period: Period) -> QuerySet[Scoring]:
     scorings = monitor.scorings.filter(day__range=(period.first, period.last))
     fair = scorings.filter(lot__lt=chance_in(monitor.weeks.all(), period, COUNTED))
     return fair.exclude(trace__in=sealed_traces(monitor.project))
+
+
+def _count_states(monitor: Monitor, days: list[date], chance: float) -> Counter[str]:
+    """In SQL, since a chart asks for each point, and building the query took as long as running it.
+
+    With each state and day spelled out, the index leads straight to the low lots.
+    """
+    states, dates = (", ".join(["%s"] * len(values)) for values in (State.values, days))
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT state, COUNT(*) FROM production_scoring WHERE monitor_id = %s AND lot < %s "
+            f"AND state IN ({states}) AND day IN ({dates}) GROUP BY state",
+            [monitor.pk, chance, *State.values, *map(connection.ops.adapt_datefield_value, days)],
+        )
+        return Counter(dict(cursor.fetchall()))
