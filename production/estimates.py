@@ -142,4 +142,5 @@ def percent(share: float) -> str:
     """Never 0% or 100% for a share that is neither."""
     if 0 < share < 0.01:
         return f"{max(share, 0.001):.1%}"
-    return f"{min(share, 0.999):.1%}" if 0.99 < share < 1 else f"{share:.0%}"
+    # Rounded as a share, so that 0.025 is not 2% here and 0.03 where a `Rate` is printed.
+    return f"{min(share, 0.999):.1%}" if 0.99 < share < 1 else f"{round(share, 2):.0%}"

@@ -127,6 +127,8 @@ def _gap(lead: Member, monitors: Sequence[Figures]) -> Sign:
     p_values = holm([fisher_p(a, b) if (b.value or 0) > (a.value or 0) else 1 for _, a, b in pairs])
     if min(p_values) <= CLEAR:
         return Sign(GAP, Level.STALE, said(CLEAR))
+    if min(p_values) > NEARLY_CLEAR and all(live.total < FEWEST_TRACES for *_, live in pairs):
+        return Sign(GAP, Level.UNKNOWN, f"{said(1)} That is too few traces to tell.")
     level = Level.NEAR if min(p_values) <= NEARLY_CLEAR else Level.FINE
     return Sign(GAP, level, f"{said(1)} That is not clearly more.")
 
