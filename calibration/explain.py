@@ -102,7 +102,7 @@ def _about(bar: Bar, name: str, kind: str) -> str:
     if best := bar.more_if_all_correct:
         more = counted(best, f"more {kind} label")
         sentence += f" {more}, all judged correctly, would show it is above."
-    if likely := bar.more_at_current_rate:
+    if (likely := bar.more_at_current_rate) and bar.rate.misses:  # else it says the same again
         side = "above" if bar.heading == Evidence.MET else "below"
         sentence += f" At the present rate, about {likely:,} more may show it is {side}."
     return sentence

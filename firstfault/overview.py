@@ -27,7 +27,7 @@ from traces.store import traces_of
 
 ENOUGH_TO_SORT = 20
 ENOUGH_TO_ASK = 100
-ENOUGH_TO_SPLIT = 20
+ENOUGH_TO_SPLIT = 40  # of each answer, as the question's page advises
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,13 @@
 """What a set runs against."""
 
+from typing import Any
+
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_POST
 
 from core.errors import BadInput
+from core.llm.config import usable_default_model
 from core.models import Member
 from core.web import ProjectRequest, go
 from evals import variants
@@ -23,7 +26,7 @@ def variant_list(request: ProjectRequest, set_id: int) -> HttpResponse:
     found = list(variants.variants_of(case_set))
     kind = request.GET.get("kind", "")
     kind = kind if kind in FORMS else "url" if lead.is_owner else "model"
-    initial = {"name": ""} if found else {}
+    initial: dict[str, Any] = {"model": usable_default_model()} | ({"name": ""} if found else {})
     if like := request.GET.get("like"):
         initial = variants.variant_for(lead, like).config | {"url": ""}
     form = FORMS[kind](request.POST or None, request.FILES or None, initial=initial)
