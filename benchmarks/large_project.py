@@ -27,7 +27,7 @@ from benchmarks.harness import add_traces
 from benchmarks.invented import invented_traces
 from calibration.models import Verdict
 from core.accounts import local_owner
-from core.jobs.steps import take_turn
+from core.jobs.steps import run_here
 from core.models import Job, Member
 from firstfault.demo import load_demo
 from production.models import Scoring, Unseen, Week
@@ -77,8 +77,7 @@ def grow(lead: Member, size: int) -> None:
 def do_jobs() -> None:
     start_due_work()
     for job in Job.objects.filter(state=Job.State.RUNNING):
-        while take_turn(job.pk):
-            pass
+        run_here(job)
 
 
 def _dated(count: int, start: int) -> Iterator[dict[str, Any]]:

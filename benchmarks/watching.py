@@ -22,7 +22,7 @@ LATE_TRACES = 7
 def measure(size: int) -> None:
     from calibration.evaluators import add_check
     from calibration.questions import create_question
-    from core.jobs.steps import take_turn
+    from core.jobs.steps import run_here
     from core.models import Job
     from production.monitors import Terms, add_monitor
     from production.standing import standing_json
@@ -31,8 +31,7 @@ def measure(size: int) -> None:
 
     def work() -> None:
         for job in Job.objects.filter(state=Job.State.RUNNING):
-            while take_turn(job.pk):
-                pass
+            run_here(job)
 
     lead = filled_project(size)
     work()  # the search index

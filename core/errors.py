@@ -29,6 +29,10 @@ class CapReached(CouldNotFinish):
     """The next model call could cost more than its job has left to spend."""
 
 
+class TurnedDown(CouldNotFinish):
+    """A provider calls a request invalid, without saying whether the prompt or the rest is."""
+
+
 class TryAgainLater(CouldNotFinish):
     """A passing failure. `after` is the wait in seconds, where the other side named one."""
 

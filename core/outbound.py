@@ -5,12 +5,13 @@ Plain Python, so that a command can use it without starting Django.
 
 import json
 import os
+import re
 import time
 from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from functools import cache
 from typing import TYPE_CHECKING, Any
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 from core.errors import BadInput, CouldNotFinish, TryAgainLater
 
@@ -21,6 +22,7 @@ SETTING = "FIRSTFAULT_OUTBOUND_HOSTS"
 # On a shared server a project's owner is not its operator, so there the list starts short.
 USUAL_HOSTS = "api.anthropic.com,api.openai.com,hooks.slack.com"
 LONGEST_REPLY = 20 * 2**20
+SHORTEST_SECRET = 6
 PASSING_STATUSES = (408, 429, 500, 502, 503, 504)
 
 
@@ -77,14 +79,25 @@ def post_json(
     except (httpx2.HTTPError, httpx2.InvalidURL, UnicodeError):
         raise TryAgainLater(f"{who} could not be reached. Check the address.") from None
     if not reply.is_success:
-        raise _refusal(who, reply, bytes(body))
+        raise _refusal(who, reply, _without_echoes(bytes(body), url, headers or {}))
     return bytes(body)
 
 
-def _refusal(who: str, reply: "httpx2.Response", body: bytes) -> CouldNotFinish:
+def _without_echoes(body: bytes, url: str, headers: Mapping[str, str]) -> str:
+    """An error page may repeat the address or a key, and what it says is shown and stored."""
+    parts = urlsplit(url)
+    sent = [parts.path, parts.query, parts.username or "", parts.password or "", *headers.values()]
+    pieces = {piece for each in sent for piece in re.split(r"[\s/&=]", each)}
+    secrets = {form for p in pieces for form in (p, unquote(p)) if len(form) >= SHORTEST_SECRET}
+    said = body[:10_000].decode(errors="replace")
+    for secret in sorted(secrets, key=len, reverse=True):
+        said = said.replace(secret, "***")
+    return " ".join(said[:300].split())
+
+
+def _refusal(who: str, reply: "httpx2.Response", said: str) -> CouldNotFinish:
     if reply.is_redirect:
         return CouldNotFinish(f"{who} redirects elsewhere. Give the final address instead.")
-    said = " ".join(body[:300].decode(errors="replace").split())
     message = f"{who} answered {reply.status_code}{f': {said}' if said else '.'}"
     if reply.status_code not in PASSING_STATUSES:
         return CouldNotFinish(message)

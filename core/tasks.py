@@ -1,4 +1,7 @@
+from contextlib import suppress
+
 from celery import shared_task
+from kombu.exceptions import OperationalError
 
 from core.alerts import DELIVERY
 from core.jobs.kinds import register
@@ -10,4 +13,5 @@ register(DELIVERY)
 @shared_task(name="firstfault.work")
 def work(job_id: int) -> None:
     if take_turn(job_id) and not stopping.is_set():
-        work.delay(job_id)
+        with suppress(OperationalError):  # Redis is away: a sweep sends it once it is back
+            work.delay(job_id)

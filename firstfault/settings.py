@@ -143,8 +143,9 @@ USE_I18N = False
 
 CELERY_BROKER_URL = REDIS_URL or "memory://localhost/"
 # A page must not wait for an absent Redis: its job is safe in the database, where a sweep finds it.
-_IMPATIENT = {"max_retries": 0, "socket_connect_timeout": 2, "socket_timeout": 10}
+_IMPATIENT = {"max_retries": 0, "socket_connect_timeout": 2, "socket_timeout": 3}
 CELERY_BROKER_TRANSPORT_OPTIONS = _IMPATIENT if REDIS_URL else {"polling_interval": 0.02}
+CELERY_TASK_PUBLISH_RETRY = False
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None  # a worker waits for it however long it takes
 CELERY_TASK_DEFAULT_QUEUE = "firstfault"
 CELERY_TASK_IGNORE_RESULT = True

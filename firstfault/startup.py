@@ -1,10 +1,11 @@
 """Get Django and the database ready, for any command."""
 
 import gc
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
+
+from core.shell import set_theirs_aside
 
 
 @cache
@@ -27,8 +28,7 @@ def load_django() -> None:
     from django.apps import apps
 
     if not apps.ready:
-        # Never the shell's own setting: in an engineer's shell it names their product.
-        os.environ["DJANGO_SETTINGS_MODULE"] = "firstfault.settings"
+        set_theirs_aside()
         with loading():
             django.setup()
         gc.set_threshold(20_000)  # a batch of rows is freed without the collector's help

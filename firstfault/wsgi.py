@@ -1,8 +1,8 @@
-import os
-
 from django.core.wsgi import get_wsgi_application
 
-os.environ["DJANGO_SETTINGS_MODULE"] = "firstfault.settings"
+from core.shell import set_theirs_aside
+
+set_theirs_aside()
 application = get_wsgi_application()
 
 from firstfault.worker import start_embedded_worker  # noqa: E402  (needs Django set up)

@@ -49,13 +49,8 @@ def find_markers(text: str) -> Iterator[Marker]:
             yield Marker(start, end, targets)
 
 
-def passage_index(trace: TraceRecord, target: Target) -> int | None:
-    """The position in `trace.context`, from 0, or None if the target names no passage."""
-    return passage_finder(trace)(target)
-
-
 def passage_finder(trace: TraceRecord) -> Callable[[Target], int | None]:
-    """`passage_index` for many targets of one trace."""
+    """Gives a target's position in `trace.context`, from 0, or None if it names no passage."""
     count = len(trace.context)
     # Backwards, so that the first of two passages with one ref wins.
     by_ref = {trace.context[position]["ref"]: position for position in reversed(range(count))}

@@ -27,6 +27,7 @@ TURN_SECONDS = 5
 # The steps and model calls that this process is running, whose leases its sweep renews.
 held_steps: set[int] = set()
 held_claims: set[int] = set()
+busy_threads: set[int] = set()  # in a job's turn, even if between two of its steps
 stopping = threading.Event()  # the process is about to end, so it starts nothing more
 
 
@@ -59,6 +60,7 @@ class Postponed(Exception):
 def take_turn(job_id: int) -> bool:
     """Run the job's steps for a while. True if it has more work straight away."""
     turn_ends = time.monotonic() + TURN_SECONDS
+    busy_threads.add(threading.get_ident())
     try:
         job = Job.objects.select_related("project").filter(pk=job_id).first()
         while job and not stopping.is_set() and (step := _lease_next(job)):
@@ -78,7 +80,15 @@ def take_turn(job_id: int) -> bool:
     except Exception:
         logger.exception("Job %s crashed", job_id)
         _fail(job_id, "Firstfault hit an unexpected error. The worker's log has the details.")
+    finally:
+        busy_threads.discard(threading.get_ident())
     return False
+
+
+def run_here(job: Job) -> None:
+    """On this thread, for a job that waits for nobody, such as a check."""
+    while take_turn(job.pk):
+        pass
 
 
 def report_progress(job: Job, done: int, total: int) -> None:

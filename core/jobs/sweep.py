@@ -14,7 +14,14 @@ from django.utils import timezone
 from core.jobs.outages import DatabaseFailed, note_failure, wait_out_grace
 from core.jobs.periodic import call_due
 from core.jobs.queue import QUEUE, call_workers
-from core.jobs.steps import free_steps, held_claims, held_steps, stopping, unpaused_jobs
+from core.jobs.steps import (
+    busy_threads,
+    free_steps,
+    held_claims,
+    held_steps,
+    stopping,
+    unpaused_jobs,
+)
 from core.models import Claim, Job, Step
 from core.models.jobs import LEASE
 
@@ -52,7 +59,8 @@ def sweep(*, adopt: bool) -> None:
         Claim.objects.filter(leased_until__lt=now - LEASE).delete()
         running.filter(seen_at__lt=now - LEASE).update(queue=QUEUE, seen_at=now)
 
-    idle = settings.CONCURRENCY - len(held_steps)
+    # A message goes round for as long as its job has work, so each one too many would pile up.
+    idle = settings.CONCURRENCY - len(busy_threads)
     for job in unpaused_jobs().filter(queue=QUEUE).order_by("pk"):
         if idle <= 0:
             return

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import islice
 from typing import TypeVar
 from uuid import uuid4
@@ -11,12 +12,12 @@ from django.db import IntegrityError, transaction
 from django.db.models import F
 from pydantic import BaseModel, ValidationError
 
-from core.errors import CouldNotFinish
+from core.errors import CouldNotFinish, TurnedDown
 from core.jobs.outages import insisting
 from core.jobs.steps import held_claims
 from core.llm.claims import claim_call, release
 from core.llm.config import PROVIDERS, endpoint_of, require_endpoint
-from core.llm.messages import TOO_LONG, Endpoint, ModelName, Request
+from core.llm.messages import TOO_LONG, TURNED_DOWN, Endpoint, ModelName, Reply, Request
 from core.llm.prices import cost_of
 from core.llm.providers import send
 from core.models import Claim, Job, ModelCall, Project, User
@@ -42,7 +43,7 @@ def ask(project: Project, request: Request, job: Job | None = None) -> tuple[Mod
     if isinstance(claim, ModelCall):
         return claim, False
     try:
-        reply = send(request, endpoint)
+        reply = _send_or_blame_the_prompt(request, endpoint)
         call = ModelCall(
             project=project,
             job=job,
@@ -64,6 +65,16 @@ def ask(project: Project, request: Request, job: Job | None = None) -> tuple[Mod
         return ModelCall.objects.get(project=project, request_hash=request_hash), False
     finally:
         release(claim)
+
+
+def _send_or_blame_the_prompt(request: Request, endpoint: Endpoint) -> Reply:
+    """One prompt that a provider will never take must not stop a job, or a monitor for good."""
+    try:
+        return send(request, endpoint)
+    except TurnedDown:
+        control = send(replace(request, user="There is nothing to read."), endpoint)
+    # Without its prompt the request went through, so the prompt is at fault.
+    return replace(control, text="", problem=TURNED_DOWN)
 
 
 @transaction.atomic

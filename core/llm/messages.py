@@ -11,6 +11,7 @@ CUT_OFF = "The model's reply was cut off at the length limit."
 REFUSED = "The model refused to answer."
 OFF_SCHEMA = "The provider could not hold the model to the required form of reply."
 EMPTY = "The model's reply was empty."
+TURNED_DOWN = "The provider turned this one prompt down as invalid."
 TOO_LONG = "The prompt is too long for this model."
 
 

@@ -8,13 +8,14 @@ from dataclasses import dataclass
 from email.utils import mktime_tz, parsedate_tz
 from typing import TYPE_CHECKING
 
-from core.errors import CouldNotFinish, TryAgainLater
+from core.errors import CouldNotFinish, TryAgainLater, TurnedDown
 from core.llm.messages import REFUSED, TOO_LONG, ModelName
 from core.text import storable
 
 if TYPE_CHECKING:
     import httpx2
 
+_INVALID = (400, 422)
 _SPENT = re.compile("insufficient_quota|credit_balance|spend_limit|billing_")
 _SPENT_IN_WORDS = re.compile("credit balance|usage limits", re.IGNORECASE)
 _FILTERED = re.compile("content_filter|content_policy|invalid_prompt")
@@ -48,7 +49,7 @@ class Rejection:
 
     def problem_with_prompt(self) -> str:
         """Empty unless the fault lies with this one prompt, so that others may still succeed."""
-        invalid = self.status in (400, 422)
+        invalid = self.status in _INVALID
         if self.status == 413 or (invalid and _OVERFLOW.search(f"{self.codes} {self.message}")):
             return TOO_LONG
         return REFUSED if invalid and _FILTERED.search(self.codes) else ""
@@ -93,7 +94,7 @@ class Rejection:
                 f'{who} does not let this key use "{model.model}". '
                 f"Choose another model, or ask whoever manages the account.{said}"
             )
-        return CouldNotFinish(
+        return (TurnedDown if status in _INVALID else CouldNotFinish)(
             f'{who} turned the request down (HTTP {status}). Check that "{model.model}" '
             f"supports structured output, or choose another model.{said}"
         )

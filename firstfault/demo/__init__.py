@@ -11,7 +11,7 @@ from calibration.models import Pile
 from calibration.piles import split_piles
 from calibration.questions import create_question
 from calibration.runs import start_calibration
-from core.jobs.steps import take_turn
+from core.jobs.steps import run_here
 from core.models import Member, User
 from core.projects import create_project, memberships_of
 from firstfault.demo.evals import load_evals
@@ -43,9 +43,7 @@ def load_demo(owner: User) -> Member:
     for name, check in CHECKS.items():
         version = add_check(lead, question, name, check)
         for pile in Pile:
-            job = start_calibration(lead, version, pile)
-            while take_turn(job.pk):  # checks take no time, so no worker is waited for
-                pass
+            run_here(start_calibration(lead, version, pile))
     load_evals(lead)
     load_production(lead)
     return lead

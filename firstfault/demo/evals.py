@@ -1,6 +1,6 @@
 """The demo's case set. Its outputs are computed here, and its results by the product's own runs."""
 
-from core.jobs.steps import take_turn
+from core.jobs.steps import run_here
 from core.models import Member
 from evals.engine.evaluators import RETRIEVES_RELEVANT
 from evals.from_traces import add_incidents, add_traffic
@@ -61,5 +61,4 @@ def _run(lead: Member, case_set: CaseSet, searches: dict[str, Search]) -> None:
         outputs = {case.id: search.answer(case.input) for case in cases}
         add_outputs(lead, case_set, name, "the demo's own search", outputs)
     job = start_run(lead, case_set.name, origin=EvalRun.Origin.PAGE)
-    while take_turn(job.pk):
-        pass
+    run_here(job)

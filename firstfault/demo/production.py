@@ -1,7 +1,7 @@
 """The demo's two checks, watching its drafts. Neither has earned trust, and the page says so."""
 
 from calibration.evaluators import version_named
-from core.jobs.steps import take_turn
+from core.jobs.steps import run_here
 from core.models import Member
 from production.monitors import Terms, add_monitor
 from production.watching import start_watching
@@ -12,6 +12,5 @@ TERMS = {"better": Terms(), "naive": Terms(advisory=True)}
 def load_production(lead: Member) -> None:
     for name, terms in TERMS.items():
         add_monitor(lead, version_named(lead, name), terms, include_existing=True, override=True)
-    job = start_watching(lead.project)
-    while job and take_turn(job.pk):
-        pass
+    if job := start_watching(lead.project):
+        run_here(job)

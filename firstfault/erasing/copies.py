@@ -7,6 +7,7 @@ from typing import Any
 from django.db.models import Q, QuerySet
 
 from annotate.models import Note, NoteRevision
+from calibration.judge_file import UNMEASURED
 from calibration.judging import as_text
 from calibration.models import EvaluatorVersion, LabelRevision, PileMember, Wording
 from calibration.runs import CALIBRATION
@@ -60,6 +61,10 @@ def remove_examples(project: Project, names: Collection[str]) -> list[str]:
     for holder in holders:  # these have copies of their judges
         before = json.loads(holder.settings)
         if (after := without_examples(before, names)) != before:
+            for name, judge in after["judges"].items():
+                if judge != before["judges"][name]:
+                    judge["trust"] = UNMEASURED
+                    judge.pop("measurement", None)
             holder.settings = json.dumps(after, ensure_ascii=False)
             holder.save(update_fields=["settings"])
     return caveats

@@ -4,7 +4,7 @@ import pytest
 from django.utils import timezone
 
 from core.errors import CouldNotFinish, TryAgainLater
-from core.jobs import kinds
+from core.jobs import kinds, steps
 from core.jobs.control import cancel_job, progress_of, resume_job, start_job
 from core.jobs.steps import MAX_ATTEMPTS, take_turn
 from core.jobs.sweep import sweep
@@ -107,3 +107,13 @@ def test_a_live_workers_step_is_left_alone_and_a_dead_ones_is_taken_over(start, 
     sweep(adopt=True)
     assert called == [(job.pk, 1)]
     assert sorted(finish(job).result["results"]) == [2, 4, 6]
+
+
+def test_a_thread_between_two_steps_is_not_sent_more_work(start, settings, monkeypatch):
+    settings.CONCURRENCY, sent, lease_next = 1, [], steps._lease_next
+    monkeypatch.setattr("core.jobs.sweep.call_workers", lambda job, workers: sent.append(workers))
+    monkeypatch.setattr(steps, "_lease_next", lambda job: sweep(adopt=True) or lease_next(job))
+    job = start(str)
+
+    sweep(adopt=True)
+    assert (finish(job).state, sent) == ("done", [1])

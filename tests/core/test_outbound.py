@@ -87,3 +87,11 @@ def test_a_saved_provider_is_held_to_the_list_and_the_operators_own_is_not(owner
         require_endpoint(model)
     monkeypatch.setenv("OPENAI_BASE_URL", "https://gateway.example/v1")
     assert require_endpoint(model).base_url == "https://gateway.example/v1"
+
+
+def test_an_error_page_that_repeats_the_address_or_the_key_is_shown_without_them(receiver):
+    receiver.answers.append((404, {}, b"Cannot POST /hook/s3cret?code=in-query with t0ken-1"))
+    url, key = f"{receiver.url}?code=in-query", {"Authorization": "Bearer t0ken-1"}
+    with pytest.raises(CouldNotFinish) as raised:
+        post_json(url, {}, timeout=30, headers=key)
+    assert str(raised.value).endswith("404: Cannot POST /hook/***?code=*** with ***")

@@ -2,10 +2,12 @@
 
 import os
 import shutil
+import signal
+import subprocess
 
 import pytest
 
-from tests.faults.scene import SEALED, Lead, add_judge, hold_after_30, wait_for_all_threads
+from tests.faults.scene import REPLY, SEALED, Lead, add_judge, hold_after_30, wait_for_all_threads
 from tests.services import wait_until
 
 pytestmark = pytest.mark.own_database
@@ -74,6 +76,30 @@ def test_redis_is_killed_and_comes_back_empty(installation, postgres_url, redis,
 
     wait_until(lambda: lead.client.get("results/2").is_success, "both runs", 120, pause=0.5)
     assert len(provider.calls) == 120
+
+
+def test_redis_is_away_when_a_worker_starts_and_later_stops_answering(
+    installation, postgres_url, redis, provider
+):
+    installation.env |= {"FIRSTFAULT_DATABASE_URL": postgres_url, "FIRSTFAULT_REDIS_URL": redis.url}
+    provider.script = lambda call: REPLY
+    add_judge(installation)
+    redis.kill()
+    worker = installation.start("worker", stderr=subprocess.PIPE)
+    assert any("Cannot connect to redis" in line for line in worker.stderr)
+    lead = Lead(installation)
+    redis.start()
+    lead.start_judge()
+    assert "55 of 55" in lead.result()
+
+    redis.process.send_signal(signal.SIGSTOP)
+    try:
+        started = lead.client.post("judges/1/run", data={"pile": "build"})
+    finally:
+        redis.process.send_signal(signal.SIGCONT)
+
+    assert "/jobs/" in started.headers["Location"]
+    wait_until(lambda: lead.client.get("results/2").is_success, "the second run", 120, pause=0.5)
 
 
 def test_the_disk_fills_and_is_cleared(installation, small_disk, provider):

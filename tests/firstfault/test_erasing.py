@@ -5,21 +5,23 @@ import pytest
 from django.db import connection
 
 from annotate.models import Note, Round
-from calibration.models import EvaluatorVersion, Measurement, Verdict
+from calibration.models import EvaluatorVersion, Measurement, Pile, Verdict
 from calibration.results import result_of
+from calibration.trust import trust
 from core.accounts import local_owner
 from core.alerts import webhook_secret
 from core.errors import Conflict, Forbidden
 from core.models import Job, ModelCall, Project
 from core.projects import create_project
 from core.vault import write_secret
-from evals.models import VariantRun
+from evals.models import SetVersion, VariantRun
 from firstfault.erasing.projects import erase_project
 from firstfault.erasing.traces import erase_traces
 from firstfault.uploads import receive
 from taxonomy.changes import last_undoable, undo
 from taxonomy.modes import create_mode
 from tests.everything import MARKS, fill_project
+from tests.judging import ids_in, judge_of, knowing, measure
 from tests.stored import all_rows, pages_of, tables_holding
 from tests.team import add_traces, draft, file_of, signed_in
 from traces.facets import usual_values
@@ -57,6 +59,7 @@ def test_an_erased_trace_is_in_no_table_and_not_in_the_file(provider):
     assert Verdict.objects.count() == verdicts
     assert ModelCall.objects.filter(user__contains="What does a seat cost?").exists()
     assert EvaluatorVersion.objects.get(evaluator__name="judge").config["examples"] == []
+    assert SetVersion.objects.get().frame.judges["judge"].trust == "unmeasured"
 
     run = Measurement.objects.get(version__evaluator__name="cited")
     assert (result_of(run).score.tpr.total, run.left_out["erased since"]) == (1, 2)
@@ -134,3 +137,22 @@ def test_only_an_owner_erases_and_not_under_a_running_job(owner, lead):
             erase_project(member, "drafts")
 
     assert all_rows() == before
+
+
+def test_a_judge_that_loses_an_example_loses_its_trust_until_the_next_version_earns_it(
+    owner, question, provider
+):
+    provider.script, example = knowing, ids_in(question, Pile.BUILD)[0]
+    judge = judge_of(owner, question, examples=[example])
+    run = measure(owner, judge, Pile.SEALED)
+    assert trust(judge).is_trusted
+
+    erase_traces(owner, [example])
+
+    judge.refresh_from_db()
+    assert trust(judge).level == "outdated"
+    assert "examples was erased" in signed_in(owner).get(f"/p/drafts/results/{run.pk}").text
+    measure(owner, judge, Pile.SEALED)  # which only reads the old verdicts back
+    assert not trust(judge).is_trusted
+    measure(owner, following := judge_of(owner, question), Pile.SEALED)
+    assert trust(following).is_trusted

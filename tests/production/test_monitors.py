@@ -309,3 +309,28 @@ def test_a_mistaken_import_can_be_undone_after_it_was_scored(lead, question):
 
     assert traces_of(lead).count() == 120
     assert figures_of(lead)[0].estimate.flagged.total == 0
+
+
+def test_a_trace_that_the_provider_always_turns_down_is_an_error_and_holds_up_no_other(
+    lead, question, provider
+):
+    monitor = watch_with_judge(lead, question)
+    provider.script = lambda call: Failure(400) if "add-on 201" in call.user else saying("PASS")
+    add_traces(lead, drafts(range(200, 204)))
+
+    work()
+
+    states = dict(monitor.scorings.values_list("trace__external_id", "state"))
+    assert states == {"d-200": "PASS", "d-201": "ERROR", "d-202": "PASS", "d-203": "PASS"}
+    assert "turned this one prompt down" in monitor.version.verdicts.get(outcome="ERROR").critique
+
+
+def test_a_provider_that_turns_everything_down_gives_no_trace_a_verdict(lead, question, provider):
+    monitor = watch_with_judge(lead, question)
+    provider.script = lambda call: Failure(400)
+    add_traces(lead, drafts(range(200, 204)))
+
+    work()
+
+    assert "supports structured output" in Job.objects.get(kind="monitor").message
+    assert not monitor.version.verdicts.exists()

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from traces.citations import cited_positions, find_markers, passage_index
+from traces.citations import cited_positions, find_markers, passage_finder
 from traces.record import TraceRecord
 
 CONTEXT = [{"ref": ref, "text": ""} for ref in ("prices", "1", "seats", "prices")]
@@ -49,7 +49,7 @@ def test_links_code_and_years_are_not_markers(text):
     [(1, 0), (4, 3), (0, None), (5, None), ("prices", 0), ("1", 1), ("refunds", None)],
 )
 def test_a_number_counts_passages_and_a_ref_names_one(target, position):
-    assert passage_index(TraceRecord(context=CONTEXT), target) == position
+    assert passage_finder(TraceRecord(context=CONTEXT))(target) == position
 
 
 def test_a_passage_is_cited_by_a_marker_or_by_the_list_of_citations():
