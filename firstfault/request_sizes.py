@@ -21,6 +21,8 @@ class TooLarge(RequestEntityTooLarge):
 class SizedParser(HTTPRequestParser):
     """Only a form with files, on a project's page, may be large."""
 
+    path: str
+
     def parse_header(self, header_plus: bytes) -> None:
         super().parse_header(header_plus)
         has_files = self.headers.get("CONTENT_TYPE", "").startswith("multipart/form-data")

@@ -40,11 +40,13 @@ class Migration(migrations.Migration):
                             ("fault", "Something went wrong"),
                             ("fine", "Nothing wrong"),
                             ("later", "Left for later"),
+                            ("undone", "Undone"),
                         ],
                         max_length=10,
                     ),
                 ),
                 ("text", core.models.fields.FreeText(blank=True)),
+                ("pin", models.JSONField(default=dict)),
             ],
         ),
         migrations.CreateModel(
@@ -66,11 +68,13 @@ class Migration(migrations.Migration):
                             ("fault", "Something went wrong"),
                             ("fine", "Nothing wrong"),
                             ("later", "Left for later"),
+                            ("undone", "Undone"),
                         ],
                         max_length=10,
                     ),
                 ),
                 ("text", core.models.fields.FreeText(blank=True)),
+                ("pin", models.JSONField(default=dict)),
             ],
         ),
         migrations.CreateModel(
@@ -83,6 +87,21 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("number", models.PositiveIntegerField()),
+                ("overlap", models.PositiveIntegerField(default=0)),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="SuggestedNote",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("model", core.models.fields.FreeText()),
+                ("text", core.models.fields.FreeText()),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
             ],
         ),

@@ -35,6 +35,17 @@ class Migration(migrations.Migration):
         ),
         migrations.AddField(
             model_name="note",
+            name="overruled_by",
+            field=models.ForeignKey(
+                db_index=False,
+                null=True,
+                on_delete=django.db.models.deletion.RESTRICT,
+                related_name="+",
+                to="core.member",
+            ),
+        ),
+        migrations.AddField(
+            model_name="note",
             name="project",
             field=models.ForeignKey(
                 on_delete=django.db.models.deletion.CASCADE, related_name="+", to="core.project"
@@ -96,6 +107,16 @@ class Migration(migrations.Migration):
                 to="annotate.round",
             ),
         ),
+        migrations.AddField(
+            model_name="suggestednote",
+            name="trace",
+            field=models.ForeignKey(
+                db_index=False,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="+",
+                to="traces.trace",
+            ),
+        ),
         migrations.AddConstraint(
             model_name="note",
             constraint=models.UniqueConstraint(
@@ -116,6 +137,12 @@ class Migration(migrations.Migration):
             model_name="assignment",
             constraint=models.UniqueConstraint(
                 fields=("round", "trace", "reader"), name="assigned_once"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="suggestednote",
+            constraint=models.UniqueConstraint(
+                fields=("trace", "model"), name="one_suggestion_per_model"
             ),
         ),
     ]

@@ -37,13 +37,17 @@ class Migration(migrations.Migration):
                     models.CharField(
                         choices=[
                             ("judge", "Model judge"),
+                            ("rubric", "Rubric judge"),
                             ("check", "Code check"),
+                            ("pipeline", "Pipeline"),
                             ("imported", "Imported verdicts"),
+                            ("command", "Own command"),
                         ],
                         max_length=10,
                     ),
                 ),
                 ("config", models.JSONField()),
+                ("lost_an_example", models.BooleanField(default=False)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
             ],
         ),
@@ -67,6 +71,29 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("reason", core.models.fields.FreeText(blank=True)),
+                (
+                    "stage",
+                    models.CharField(
+                        choices=[
+                            ("blind", "Blind"),
+                            ("settled", "Settled between labellers"),
+                            ("reviewed", "Decided after seeing a judge's verdict"),
+                        ],
+                        default="blind",
+                        max_length=10,
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="LabelRequest",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
@@ -89,6 +116,18 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("reason", core.models.fields.FreeText(blank=True)),
+                (
+                    "stage",
+                    models.CharField(
+                        choices=[
+                            ("blind", "Blind"),
+                            ("settled", "Settled between labellers"),
+                            ("reviewed", "Decided after seeing a judge's verdict"),
+                        ],
+                        default="blind",
+                        max_length=10,
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
@@ -106,6 +145,8 @@ class Migration(migrations.Migration):
                         choices=[("build", "Build pile"), ("sealed", "Sealed pile")], max_length=10
                     ),
                 ),
+                ("pile_number", models.PositiveIntegerField(default=1)),
+                ("is_telling", models.BooleanField(default=False)),
                 ("left_out", models.JSONField(default=dict)),
                 ("related_traces", models.PositiveIntegerField(default=0)),
                 ("min_tpr", models.FloatField()),
@@ -113,6 +154,12 @@ class Migration(migrations.Migration):
                 ("strict", models.BooleanField(default=False)),
                 ("calls_made", models.PositiveIntegerField(default=0)),
                 ("calls_cached", models.PositiveIntegerField(default=0)),
+                ("input_tokens", models.PositiveBigIntegerField(default=0)),
+                ("output_tokens", models.PositiveBigIntegerField(default=0)),
+                (
+                    "cost",
+                    models.DecimalField(decimal_places=8, default=0, max_digits=14, null=True),
+                ),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
             ],
         ),
@@ -144,6 +191,20 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("name", core.models.fields.FreeText()),
+                ("sliced_by", models.JSONField(default=list)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Retirement",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("size", models.PositiveIntegerField()),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
             ],
         ),
         migrations.CreateModel(
@@ -159,6 +220,31 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Review",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "finding",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("judge_wrong", "The judge is wrong"),
+                            ("label_wrong", "The label is wrong"),
+                            ("unclear", "The question is unclear"),
+                        ],
+                        max_length=20,
+                    ),
+                ),
+                ("comment", core.models.fields.FreeText(blank=True)),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+            ],
+        ),
+        migrations.CreateModel(
             name="Split",
             fields=[
                 (
@@ -169,6 +255,21 @@ class Migration(migrations.Migration):
                 ),
                 ("build_size", models.PositiveIntegerField()),
                 ("seed", models.PositiveBigIntegerField()),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Suggestion",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("model", core.models.fields.FreeText()),
+                ("explanation", core.models.fields.FreeText(blank=True)),
+                ("prompt", core.models.fields.FreeText()),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
             ],
         ),
@@ -195,6 +296,18 @@ class Migration(migrations.Migration):
                 ),
                 ("critique", core.models.fields.FreeText(blank=True)),
                 ("quote", core.models.fields.FreeText(blank=True)),
+                ("quote_is_invented", models.BooleanField(default=False)),
+                ("in_scope", models.BooleanField(default=True)),
+                ("parts", models.JSONField(default=dict)),
+                ("scores", models.JSONField(default=dict)),
+                (
+                    "grade",
+                    models.CharField(
+                        blank=True,
+                        choices=[("PASS", "PASS"), ("PARTIAL", "PARTIAL"), ("FAIL", "FAIL")],
+                        max_length=10,
+                    ),
+                ),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
             ],
         ),
@@ -209,6 +322,9 @@ class Migration(migrations.Migration):
                 ),
                 ("number", models.PositiveIntegerField()),
                 ("text", core.models.fields.FreeText()),
+                ("meaning", models.PositiveIntegerField(default=1)),
+                ("hidden", models.JSONField(default=list)),
+                ("shows_expected", models.BooleanField(default=False)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
             ],
         ),

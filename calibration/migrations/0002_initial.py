@@ -51,6 +51,20 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddField(
+            model_name="labelrequest",
+            name="labeller",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="+", to="core.member"
+            ),
+        ),
+        migrations.AddField(
+            model_name="labelrequest",
+            name="trace",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.RESTRICT, related_name="+", to="traces.trace"
+            ),
+        ),
+        migrations.AddField(
             model_name="labelrevision",
             name="label",
             field=models.ForeignKey(
@@ -105,12 +119,32 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddField(
+            model_name="question",
+            name="sample",
+            field=models.ForeignKey(
+                null=True,
+                on_delete=django.db.models.deletion.RESTRICT,
+                related_name="+",
+                to="traces.sample",
+            ),
+        ),
+        migrations.AddField(
             model_name="pilemember",
             name="question",
             field=models.ForeignKey(
                 db_index=False,
                 on_delete=django.db.models.deletion.CASCADE,
                 related_name="+",
+                to="calibration.question",
+            ),
+        ),
+        migrations.AddField(
+            model_name="labelrequest",
+            name="question",
+            field=models.ForeignKey(
+                db_index=False,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="requests",
                 to="calibration.question",
             ),
         ),
@@ -134,6 +168,22 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddField(
+            model_name="retirement",
+            name="by",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.RESTRICT, related_name="+", to="core.member"
+            ),
+        ),
+        migrations.AddField(
+            model_name="retirement",
+            name="question",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="retirements",
+                to="calibration.question",
+            ),
+        ),
+        migrations.AddField(
             model_name="reveal",
             name="by",
             field=models.ForeignKey(
@@ -150,6 +200,32 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddField(
+            model_name="review",
+            name="by",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.RESTRICT, related_name="+", to="core.member"
+            ),
+        ),
+        migrations.AddField(
+            model_name="review",
+            name="correction",
+            field=models.ForeignKey(
+                null=True,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="+",
+                to="calibration.labelrevision",
+            ),
+        ),
+        migrations.AddField(
+            model_name="review",
+            name="label",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="+",
+                to="calibration.labelrevision",
+            ),
+        ),
+        migrations.AddField(
             model_name="split",
             name="question",
             field=models.OneToOneField(
@@ -163,6 +239,25 @@ class Migration(migrations.Migration):
             name="split_by",
             field=models.ForeignKey(
                 on_delete=django.db.models.deletion.RESTRICT, related_name="+", to="core.member"
+            ),
+        ),
+        migrations.AddField(
+            model_name="suggestion",
+            name="follows",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="suggestions",
+                to="calibration.evaluatorversion",
+            ),
+        ),
+        migrations.AddField(
+            model_name="evaluatorversion",
+            name="suggestion",
+            field=models.ForeignKey(
+                null=True,
+                on_delete=django.db.models.deletion.RESTRICT,
+                related_name="+",
+                to="calibration.suggestion",
             ),
         ),
         migrations.AddField(
@@ -190,6 +285,15 @@ class Migration(migrations.Migration):
                 on_delete=django.db.models.deletion.CASCADE,
                 related_name="verdicts",
                 to="calibration.evaluatorversion",
+            ),
+        ),
+        migrations.AddField(
+            model_name="review",
+            name="verdict",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="reviews",
+                to="calibration.verdict",
             ),
         ),
         migrations.AddField(
@@ -236,12 +340,6 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddConstraint(
-            model_name="evaluatorversion",
-            constraint=models.UniqueConstraint(
-                fields=("evaluator", "number"), name="versions_in_line"
-            ),
-        ),
-        migrations.AddConstraint(
             model_name="question",
             constraint=models.UniqueConstraint(fields=("project", "name"), name="question_names"),
         ),
@@ -258,8 +356,24 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddConstraint(
+            model_name="labelrequest",
+            constraint=models.UniqueConstraint(
+                fields=("question", "labeller", "trace"), name="asked_once"
+            ),
+        ),
+        migrations.AddConstraint(
             model_name="evaluator",
             constraint=models.UniqueConstraint(fields=("project", "name"), name="evaluator_names"),
+        ),
+        migrations.AddConstraint(
+            model_name="evaluatorversion",
+            constraint=models.UniqueConstraint(
+                fields=("evaluator", "number"), name="versions_in_line"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="verdict",
+            index=models.Index(fields=["version", "outcome", "trace"], name="verdicts_by_outcome"),
         ),
         migrations.AddConstraint(
             model_name="verdict",

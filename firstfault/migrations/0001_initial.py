@@ -11,7 +11,7 @@ class Migration(migrations.Migration):
     initial = True
 
     dependencies = [
-        ("core", "0003_claims_and_caps"),
+        ("core", "0001_initial"),
     ]
 
     operations = [
@@ -112,6 +112,7 @@ class Migration(migrations.Migration):
                 ),
                 ("asked_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("newest_at", models.DateTimeField(null=True)),
+                ("writes_confidence", models.BooleanField(default=False)),
                 (
                     "job",
                     models.ForeignKey(

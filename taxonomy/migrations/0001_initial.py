@@ -25,6 +25,8 @@ class Migration(migrations.Migration):
                 ("summary", core.models.fields.FreeText()),
                 ("modes", models.JSONField(default=list)),
                 ("placements", models.JSONField(default=list)),
+                ("groups", models.JSONField(default=list)),
+                ("is_undo", models.BooleanField(default=False)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 (
                     "author",
@@ -66,6 +68,29 @@ class Migration(migrations.Migration):
                 ("name", core.models.fields.FreeText()),
                 ("definition", core.models.fields.FreeText(blank=True)),
                 (
+                    "stage",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("retrieval", "Retrieval"),
+                            ("synthesis", "Synthesis"),
+                            ("tool", "Tool"),
+                            ("other", "Other"),
+                        ],
+                        default="",
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "severity",
+                    models.CharField(
+                        blank=True,
+                        choices=[("low", "Low"), ("medium", "Medium"), ("high", "High")],
+                        default="",
+                        max_length=10,
+                    ),
+                ),
+                (
                     "status",
                     models.CharField(
                         choices=[
@@ -80,6 +105,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("is_active", models.BooleanField(default=False)),
+                ("merged_into", models.PositiveIntegerField(null=True)),
                 (
                     "project",
                     models.ForeignKey(
@@ -103,6 +129,7 @@ class Migration(migrations.Migration):
                         to="annotate.note",
                     ),
                 ),
+                ("suggested_by", core.models.fields.FreeText(blank=True, default="")),
                 (
                     "mode",
                     models.ForeignKey(
@@ -110,27 +137,6 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.RESTRICT,
                         related_name="placements",
                         to="taxonomy.mode",
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
-            name="Proposal",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("model", core.models.fields.FreeText(blank=True)),
-                ("created_at", models.DateTimeField(auto_now_add=True)),
-                (
-                    "project",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to="core.project",
                     ),
                 ),
             ],
@@ -146,14 +152,62 @@ class Migration(migrations.Migration):
                 ),
                 ("name", core.models.fields.FreeText()),
                 ("definition", core.models.fields.FreeText(blank=True)),
-                ("is_discarded", models.BooleanField(default=False)),
-                ("notes", models.ManyToManyField(related_name="+", to="annotate.note")),
+                ("note_ids", models.JSONField()),
+                ("suggested_by", core.models.fields.FreeText()),
                 (
-                    "proposal",
+                    "project",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE,
-                        related_name="groups",
-                        to="taxonomy.proposal",
+                        related_name="+",
+                        to="core.project",
+                    ),
+                ),
+                (
+                    "source",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="taxonomy.mode",
+                    ),
+                ),
+                (
+                    "target",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="taxonomy.mode",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Version",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", core.models.fields.FreeText()),
+                ("content", models.TextField()),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "author",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="+",
+                        to="core.author",
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="core.project",
                     ),
                 ),
             ],
@@ -161,5 +215,11 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="mode",
             constraint=models.UniqueConstraint(fields=("project", "number"), name="mode_codes"),
+        ),
+        migrations.AddConstraint(
+            model_name="version",
+            constraint=models.UniqueConstraint(
+                fields=("project", "name"), name="taxonomy_version_names"
+            ),
         ),
     ]

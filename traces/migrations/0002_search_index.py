@@ -22,5 +22,5 @@ def make_searchable(apps: Apps, editor: BaseDatabaseSchemaEditor) -> None:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("traces", "0003_finding")]
+    dependencies = [("traces", "0001_initial")]
     operations = [migrations.RunPython(make_searchable)]
