@@ -6,6 +6,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from evals.engine.outputs_file import CASE_IDS, output_keys
 from evals.engine.suite import Case
 from traces.importers.documents import digest, in_words
 from traces.importers.entries import TABLES, open_entries, peek, unwrapped
@@ -18,9 +19,13 @@ from traces.importers.withholding import gives_answer_away
 NAMES = {
     **{field: (field,) for field in Case.model_fields},
     **{field: TRACE_NAMES[field] for field in ("source", "input", "context", "metadata")},
-    "id": ("id", "case_id", "case"),
+    "id": CASE_IDS,
     # In a table of questions and answers, the answer is the right one.
-    "expected": (*TRACE_NAMES["expected"], "reference", "answer"),
+    "expected": (
+        *TRACE_NAMES["expected"],
+        *("expected_response", "correct_answer", "gold_answer", "golden_answer", "ideal_answer"),
+        *("reference", "answer"),
+    ),
     "checks": ("checks", "check"),
     "mentions": ("mentions", "must_mention"),
     "note": ("note", "notes", "comment", "comments", "remark", "remarks"),
@@ -33,7 +38,6 @@ _SEPARATORS = {
     "mentions": r"\n",
 }
 _KNOWN = column_names(NAMES, {})
-_OUTPUTS = {name: (name,) for name in TRACE_NAMES["output"]}
 
 
 class CaseTable:
@@ -67,11 +71,13 @@ class CaseTable:
             fields[field] = _items(fields[field], field)
         for field in fields.keys() & {"judge", "category", "difficulty"}:
             fields[field] = as_name(fields[field])
+        for field in fields.keys() & {"input", "expected", "note"}:
+            fields[field] = _text(fields[field])
         expect, metadata = (_object(fields, name) for name in ("expect", "metadata"))
         if mentions := fields.pop("mentions", None):
             expect["mentions"] = mentions
             fields["checks"] = list(dict.fromkeys([*fields.get("checks", []), "mentions_expected"]))
-        outputs = keys_for(filled, _OUTPUTS).values()
+        outputs = output_keys(filled)
         for key in (key for key in filled if key not in keys.values()):
             if key in outputs or gives_answer_away(key):
                 self.left_out[key] = None
@@ -92,6 +98,14 @@ def _items(value: Any, field: str) -> list[str]:
     if items == [value]:
         items = re.split(_SEPARATORS[field], as_name(value))
     return [name for item in items if (name := as_name(item))]
+
+
+def _text(value: Any) -> Any:
+    """Other tools keep a list of reference answers, or an object of inputs, often of one."""
+    if not isinstance(value, list | dict):
+        return value
+    items = list(value.values()) if isinstance(value, dict) else value
+    return items[0] if len(items) == 1 and isinstance(items[0], str) else as_text(value)
 
 
 def _object(fields: dict[str, Any], name: str) -> dict[str, Any]:

@@ -76,7 +76,7 @@ class Case(Strict):
     relevant_sources: list[Text] = []  # the publications, say, that those passages are from
     category: Text | None = None
     difficulty: Text | None = None
-    note: str | None = None
+    note: Text | None = None
 
     @property
     def shown(self) -> dict[str, Any]:

@@ -85,6 +85,19 @@ def test_a_table_becomes_cases_and_the_target_never_sees_its_answers(lead, empty
     )
 
 
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"question": "A?", "ground_truths": ["45"], "note": 3},
+        {"inputs": {"question": "A?"}, "Correct answer": 45, "prediction": "39"},
+        {"user_input": "A?", "gold_answer": "45", "model_output": "39"},
+    ],
+)
+def test_other_tools_cases_are_read_and_their_answers_reach_no_target(record):
+    ((_, read),) = CaseTable(upload("t.jsonl", json.dumps(record).encode()))
+    assert (read.input, read.expected, read.metadata) == ("A?", "45", {})
+
+
 @settings(derandomize=True, max_examples=60, deadline=None, database=None)
 @given(
     st.lists(st.text("aß价 ,;\"'\n[{}]$", min_size=1).map("q{}?".format), min_size=1, max_size=4)

@@ -173,11 +173,59 @@ def test_outputs_may_come_in_a_table_and_a_missing_one_is_an_error(evals):
 
 
 @pytest.mark.parametrize(
+    "table",
+    [
+        "id,output\na,45\nb,39\nc,\n",
+        "Case ID,Prediction\na,45\nb,39\nc,\n",
+        "trace_id,case_id,answer,output\n1,a,45,45\n2,b,45,39\n3,c,45,\n",
+        '{"id": "a", "output": "45"}\n{"id": "b", "output": "39"}\n{"id": "c", "answer": "45"}',
+    ],
+)
+def test_only_the_systems_own_answer_is_graded_and_a_blank_one_is_an_error(evals, table):
+    Path("made.txt").write_text(table)
+
+    run = evals("run", write_suite(map(case, "abc")), "--outputs", "made.txt", "--json", status=1)
+
+    assert [c["results"]["mentions_expected"] for c in run["cases"]] == ["PASS", "FAIL", "ERROR"]
+
+
+def test_an_outputs_file_is_read_as_its_traces_would_be(evals):
+    failed = {"snapshot_id": "a", "answer_text": "LLM synthesis failed (45)", "retrieved": []}
+    Path("made.json").write_text(json.dumps(failed))
+
+    assert "synthesis" in evals("run", write_suite([case("a")]), "--outputs", "made.json", status=3)
+
+
+def test_a_retrievers_file_needs_no_answers(evals):
+    Path("made.jsonl").write_text(
+        '{"id": "a", "context": [{"ref": "p", "text": "45"}]}\n{"id": "b", "context": []}'
+    )
+    given = {"checks": ["retrieves_relevant"], "relevant": ["p"], "context": [{"ref": "p"}]}
+    suite = write_suite([case(name, **given) for name in "ab"])
+
+    run = evals("run", suite, "--outputs", "made.jsonl", "--json", status=1)
+
+    assert [c["results"]["retrieves_relevant"] for c in run["cases"]] == ["PASS", "FAIL"]
+
+
+def test_a_files_markers_point_into_the_cases_passages_where_it_has_none(evals):
+    Path("made.csv").write_text("id,output,citations\na,It is 45 [1].,[1]\n")
+    given = {"checks": ["citations_in_retrieved"], "context": [{"ref": "prices", "text": "45"}]}
+
+    run = evals("run", write_suite([case("a", **given)]), "--outputs", "made.csv", "--json")
+
+    assert run["cases"][0]["citations"] == [{"ref": "prices", "marker": 1}]
+
+
+@pytest.mark.parametrize(
     ("table", "why"),
     [
         ("id,output\na,45\na,39\n", 'a second output for "a"'),
         ("input,output\nq,45\n", 'there is no "id"'),
         ("id,output\nz,45\n", "is that of a case"),
+        ("id,answer,response\na,45,39\n", 'has "answer" and "response". Rename'),
+        ("id,Answer,Prediction\na,45,39\n", 'has "Answer" and "Prediction". Rename'),
+        ("id,text\na,45\n", 'has no outputs. Put each under "output"'),
     ],
 )
 def test_outputs_that_cannot_be_matched_to_cases_are_refused(evals, table, why):
