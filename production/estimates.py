@@ -54,6 +54,8 @@ class Estimate:
         value, low, high = self.corrected.value, self.corrected.low, self.corrected.high
         if value is None or low is None or high is None:
             return ""
+        if (low, high) == (0, 1):
+            return "anywhere from 0 to 100%"
         if value == 0:
             return f"up to {percent(high)}"
         if value == 1:

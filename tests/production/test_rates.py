@@ -123,6 +123,12 @@ def test_where_the_data_supports_no_figure_the_reason_stands_in_its_place(lead, 
         assert (found.words, found.as_json()["corrected"]) == ("", None)
 
 
+def test_a_range_that_rules_nothing_out_names_no_rate(lead, question):
+    counts = Counter(FAIL=1, PASS=1)
+
+    assert Estimate(counts, weeks_trust(lead, question)).words == "anywhere from 0 to 100%"
+
+
 def test_a_chart_has_days_while_they_are_few_and_then_at_most_half_a_year_of_weeks():
     def split(days):
         return Period.ending(today(), days * DAY).split()
