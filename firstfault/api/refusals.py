@@ -61,8 +61,10 @@ def refusal_for(error: BaseException) -> Refusal:
             return Refusal(400, str(error))
         case ValidationError():
             return invalid([(str(each["loc"][-1]), each["msg"]) for each in error.errors])
-    logger.error("A program's request failed", exc_info=error)
     if isinstance(error, OperationalError | InterfaceError):  # exporters retry a 503, but no 500
+        # With no stack, since every sender keeps retrying while it lasts.
+        logger.error("The database failed a program's request: %s", " ".join(str(error).split()))
         message = "Firstfault's database is busy, full or away. Send the request again."
         return Refusal(503, message, headers={"Retry-After": "5"})
+    logger.error("A program's request failed", exc_info=error)
     return Refusal(500, "Firstfault failed. Its log says why.")

@@ -114,7 +114,7 @@ def test_a_token_past_its_rate_is_told_when_to_come_back_and_holds_up_no_other(o
     Program(owner).post("traces", draft(1))
 
 
-def test_a_failing_database_asks_for_a_resend_and_keeps_no_half(program, owner, monkeypatch):
+def test_a_failing_database_asks_for_a_resend_and_keeps_no_half(program, monkeypatch, caplog):
     def fail(words):
         raise OperationalError("database or disk is full")
 
@@ -122,6 +122,8 @@ def test_a_failing_database_asks_for_a_resend_and_keeps_no_half(program, owner, 
         patched.setattr("traces.live.add_to_index", fail)
         program.post("traces", draft(1), status=503)
 
+    assert "disk is full" in caplog.text
+    assert "Traceback" not in caplog.text
     assert counts(program.post("traces", draft(1))) == (1, 0, 0)
 
 
