@@ -1,6 +1,6 @@
 """Two runs, case by case."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from typing import Any
 
@@ -29,6 +29,7 @@ class Comparison:
     only_before: list[str]
     only_after: list[str]
     edited: list[str]  # in both runs, but not the same case any more
+    lapsed: dict[str, int]  # by check, the cases that it applied to before and now does not
 
     @property
     def sentence(self) -> str:
@@ -62,6 +63,7 @@ class Comparison:
             "only_before": self.only_before,
             "only_after": self.only_after,
             "edited": self.edited,
+            "lapsed": self.lapsed,
         }
 
 
@@ -89,6 +91,7 @@ def compare(before: Run, after: Run, *, common: bool = False) -> Comparison:
     in_both = [(earlier[case.id], case) for case in after.cases if case.id in earlier]
     overall: dict[tuple[bool, bool], list[Pair]] = defaultdict(list)
     by_check = defaultdict(list)
+    lapsed: Counter[str] = Counter()
     for old, new in in_both:
         if not is_same_case(old, new):
             continue
@@ -101,6 +104,8 @@ def compare(before: Run, after: Run, *, common: bool = False) -> Comparison:
             was, now = old.results[name], new.results[name]
             if not was == now == Outcome.NOT_APPLICABLE:
                 by_check[name].append((was not in NOT_PASSED, now not in NOT_PASSED))
+            if now == Outcome.NOT_APPLICABLE and was in (Outcome.PASS, Outcome.FAIL):
+                lapsed[name] += 1
     fixed, broken = overall[False, True], overall[True, False]
     pins = {
         name: (before.pins.get(name), after.pins.get(name)) for name in before.pins | after.pins
@@ -114,4 +119,5 @@ def compare(before: Run, after: Run, *, common: bool = False) -> Comparison:
         only_before=[case_id for case_id in earlier if case_id not in later],
         only_after=[case_id for case_id in later if case_id not in earlier],
         edited=[new.id for old, new in in_both if not is_same_case(old, new)],
+        lapsed=dict(lapsed),
     )

@@ -21,6 +21,12 @@ def options_for(suite: Suite, case: Case, check: str) -> Options:
     return _read_options(check, json.dumps(suite.checks.get(check, {}) | own, default=str))
 
 
+def unread_expectations(case: Case) -> list[str]:
+    """They are allowed, since a check may be switched off for a while, but never unsaid."""
+    read = {key for name in case.checks for key in _OPTIONS.get(name, ())}
+    return [key for key, value in case.expect.items() if key not in read and value != []]
+
+
 def check_case(suite: Suite, case: Case, where: str) -> None:
     """Raises BadInput where a run would not measure what the case asks for."""
     try:

@@ -14,6 +14,7 @@ class Gate:
     blocking: list[CaseResult]
     failed_before: list[CaseResult]  # in the baseline too
     failed_by_judge: list[CaseResult]  # and by nothing that gates
+    crashed_before: int  # of `failed_before`, those that the baseline has no answer for
     checked: int
     has_baseline: bool
 
@@ -39,6 +40,11 @@ class Gate:
         }
         if named := [f"{counted(len(c), 'case')} {why}" for why, c in excused.items() if c]:
             said.append(f"Not blocking: {', and '.join(named)}.")
+        if self.crashed_before:
+            said.append(
+                f"The failure may be new in {counted(self.crashed_before, 'case')} on which "
+                "the baseline only crashed."
+            )
         return " ".join(said)
 
     def as_json(self) -> dict[str, Any]:
@@ -61,7 +67,8 @@ def gate_of(run: Run, baseline: Run | None = None, *, judges_gate: bool = False)
             failed_before.append(case)
         else:
             blocking.append(case)
-    return Gate(blocking, failed_before, failed_by_judge, checked, baseline is not None)
+    crashed = sum(bool(earlier[case.id].error) and not case.error for case in failed_before)
+    return Gate(blocking, failed_before, failed_by_judge, crashed, checked, baseline is not None)
 
 
 def require_usable_baseline(baseline: Run) -> None:

@@ -9,7 +9,7 @@ from calibration.judge_file import JudgeFile
 from calibration.outcome import Finding, Outcome
 from core.errors import BadInput
 from core.llm.messages import ModelName, Request
-from evals.engine.evaluators import options_for
+from evals.engine.evaluators import options_for, unread_expectations
 from evals.engine.record import NOT_PASSED, CaseResult, total_cost
 from evals.engine.retrieval import measure
 from evals.engine.suite import Case, Output, Suite, Target, Tier
@@ -46,6 +46,7 @@ class Grader:
             **{name: getattr(case, name) for name in _COPIED},
             **output.model_dump(include={"output", "error", "function"}),
             fingerprint=case.fingerprint,
+            unread=unread_expectations(case),
             context=context,
             citations=output.citations,
             results=dict.fromkeys(names, Outcome.ERROR),

@@ -105,7 +105,7 @@ class _Variant:
         )
         called = [target.command, target.url, target.headers, suite.pins, target.pins]
         self._shelf = digest([str(folder), *called, self._sources.digest, self._is_lasting])
-        if self._is_shelved and not (self._is_lasting or settings.resume):
+        if self._is_shelved and not self._may_read:  # or an older output could stand in later
             cache.clear(self._shelf)
         self.target = _with_outputs(suite, target, folder) if target.outputs else target
 

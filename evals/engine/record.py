@@ -29,6 +29,7 @@ class CaseResult(BaseModel):
     metadata: dict[str, Any] = {}
     expected: str | None = None
     unmeasured: list[str] = []
+    unread: list[str] = []  # keys of its `expect` that none of its checks reads
     output: str | None = None
     context: Passages = []
     citations: list[dict[str, Any]] | None = None

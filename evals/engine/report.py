@@ -8,7 +8,7 @@ from calibration.outcome import Outcome
 from core.stats.paired import Change
 from core.stats.rate import Rate
 from core.text import counted
-from evals.engine.caveats import caveats, judge_caveats
+from evals.engine.caveats import caveats, comparison_caveats, lapses
 from evals.engine.comparing import VERDICTS, Comparison, compare, in_words
 from evals.engine.gate import Gate
 from evals.engine.layout import MOST_ROWS, Block, Heading, Line, Table, Theirs
@@ -33,6 +33,7 @@ def run_report(run: Run, gate: Gate, since: Comparison | None) -> Iterator[Block
     if since:
         yield Heading(["Against the baseline"])
         yield from _changes(since)
+        yield from lapses(since)
     if run.variants:
         yield from _variants(run, summaries)
     yield Table(["Pin", "Value"], [[Theirs(k), Theirs(v)] for k, v in run.pins.items()])
@@ -40,7 +41,7 @@ def run_report(run: Run, gate: Gate, since: Comparison | None) -> Iterator[Block
 
 def comparison_report(comparison: Comparison, later: Run) -> Iterator[Block]:
     yield from _changes(comparison)
-    yield from judge_caveats(later)
+    yield from comparison_caveats(comparison, later)
     yield _cases("Broken", [after for _, after in comparison.broken])
     yield _cases("Fixed", [before for before, _ in comparison.fixed], "Why it had failed")
 

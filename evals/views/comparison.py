@@ -10,7 +10,7 @@ from core.errors import BadInput
 from core.models import Role
 from core.web import ProjectRequest, go
 from evals import results
-from evals.engine.caveats import judge_caveats
+from evals.engine.caveats import comparison_caveats
 from evals.engine.comparing import DifferentSuites, Pair, compare
 from evals.engine.record import Run
 from evals.models import VariantRun
@@ -40,7 +40,7 @@ def compare_runs(request: ProjectRequest) -> HttpResponse:
     page = Paginator(changed, PAGE_SIZE).get_page(request.GET.get("page"))
     context |= {
         "comparison": found,
-        "caveats": list(judge_caveats(records[1])),
+        "caveats": list(comparison_caveats(found, records[1])),
         "shown": shown,
         "check": check if check in found.checks else "",
         "page": page,

@@ -18,7 +18,7 @@ PINNED = Path(__file__).with_name("surface.txt")
 # The keys of these objects are the user's own names.
 OPEN_OBJECTS = {
     *("metadata", "slices", "checks", "results", "pins", "critiques", "parts"),
-    *("categories", "difficulties", "outcomes"),
+    *("categories", "difficulties", "outcomes", "lapsed"),
 }
 RATE = {"hits", "total", "value", "low", "high"}
 RESULTS = [

@@ -51,6 +51,16 @@ def test_a_changed_pin_or_fresh_calls_again(evals, suite, monkeypatch):
     assert called() == ["a", "a", "b", "b"]
 
 
+def test_an_output_that_a_fresh_run_no_longer_got_does_not_come_back(evals):
+    suite = write_suite([case("a", first="import os; assert not os.path.exists('down')")])
+    evals("run", suite)
+    (suite / "down").touch()
+
+    evals("run", suite, "--fresh", status=3)
+    evals("run", suite, "--fresh", "--resume", status=3)
+    evals("run", suite, status=3)
+
+
 def test_a_new_input_is_called_while_a_new_expectation_is_only_graded(evals):
     evals("run", write_suite([case("a"), case("b")]))
     called()

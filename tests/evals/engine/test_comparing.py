@@ -78,6 +78,19 @@ def test_an_error_counts_against_and_what_never_applied_counts_nowhere():
     assert (change.fixed, change.broken, change.total) == (0, 2, 2)
 
 
+def test_a_check_that_stopped_applying_is_not_passed_off_as_mended(evals):
+    def saying(text):
+        return answered([case(f"c{n}", text, checks=["citations_resolve"]) for n in range(8)])
+
+    evals("run", saying("45 [doc:gone]."), "-o", "before.json", status=1)
+    gated = evals("run", saying("45."), "--baseline", "before.json", "-o", "after.json")
+
+    for said in gated, evals("compare", "before.json", "after.json"):
+        assert "citations_resolve no longer applies to 8 cases" in said
+    compared = evals("compare", "before.json", "after.json", "--json")
+    assert compared["lapsed"] == {"citations_resolve": 8}
+
+
 @pytest.mark.parametrize(
     ("record", "why"),
     [

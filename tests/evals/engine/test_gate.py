@@ -76,6 +76,19 @@ def test_a_run_that_crashed_throughout_is_no_baseline(evals):
     assert "would excuse every failure" in refusal
 
 
+def test_a_failure_that_only_a_crash_excuses_is_called_that(evals):
+    evals("run", answered([case("a", " "), case("b")]), "-o", "main.json", status=1)
+
+    said = evals("run", answered([case("a", WRONG), case("b")]), "--baseline", "main.json")
+    assert "may be new in 1 case on which the baseline only crashed" in said
+
+
+def test_an_expectation_that_no_check_of_its_case_reads_is_named(evals):
+    said = evals("run", answered([case("a", WRONG, checks=["fits_field"]), case("b")]))
+
+    assert "expect.mentions was not checked on 1 case" in said
+
+
 def test_a_pass_that_no_check_applied_to_is_called_that(evals):
     said = evals("run", answered([case("a", checks=["citations_resolve"])]))
 
