@@ -14,6 +14,7 @@ PAGE = "page"  # in place of a table: the path of one of the project's pages
 
 IN_COLUMNS: Mapping[str, Mapping[str, Paths]] = {
     "core.alert": {"path": {"": PAGE}},
+    "production.monitor": {"began_after": {"": TRACE}},
     "production.unseen": {"first": {"": TRACE}, "last": {"": TRACE}},
     "taxonomy.change": {
         "groups": {"*.0": "taxonomy.proposedgroup", "*.1.*": NOTE, "*.2.*": NOTE},

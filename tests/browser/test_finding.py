@@ -24,5 +24,6 @@ def test_a_lead_narrows_the_list_and_draws_a_sample_from_it(installation, page):
     page.get_by_label("Field", exact=True).fill("plan")
     page.get_by_role("button", name="Draw the sample").click()
 
-    expect(page.get_by_role("heading", level=1)).to_contain_text("10 of 20 traces with locale de")
+    heading = page.get_by_role("heading", level=1)
+    expect(heading).to_contain_text("10 of 20 traces containing “cost” and with locale de")
     expect(page.get_by_text("pro: 5")).to_be_visible()

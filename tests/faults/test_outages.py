@@ -1,6 +1,5 @@
 """A part dies in mid-work. Nothing acknowledged is lost, and no finished call is paid twice."""
 
-import os
 import shutil
 import signal
 import subprocess
@@ -110,8 +109,8 @@ def test_the_disk_fills_and_is_cleared(installation, small_disk, provider):
     wait_for_all_threads(provider)
 
     filler = small_disk / "filler"
-    with filler.open("wb") as file:
-        os.posix_fallocate(file.fileno(), 0, shutil.disk_usage(small_disk).free)
+    with pytest.raises(OSError, match="No space left"):
+        filler.write_bytes(bytes(2 * shutil.disk_usage(small_disk).total))
     replies = (lead.save_note(number, f"{number} {'long ' * 1500}end") for number in range(1, 120))
     refusal = next(reply for reply in replies if not reply.is_success)
     release.set()

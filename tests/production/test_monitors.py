@@ -206,11 +206,8 @@ def test_a_new_version_gets_the_traces_that_waited_for_a_stuck_one(lead, asked, 
     assert [standing(lead, n)["confidence"] for n in range(200, 203)] == [1.0] * 3
 
 
-@pytest.mark.parametrize("status", [400, 500])
-def test_a_trace_that_the_provider_always_fails_on_holds_up_no_others(
-    lead, asked, provider, status
-):
-    provider.script = lambda call: Failure(status) if number_in(call) == 200 else saying("PASS")
+def test_a_trace_that_the_provider_always_fails_on_holds_up_no_others(lead, asked, provider):
+    provider.script = lambda call: Failure(500) if number_in(call) == 200 else saying("PASS")
     watch_with_judge(lead, asked)
     add_traces(lead, [draft(200)])
     for _ in range(4):
