@@ -105,7 +105,10 @@ else:
                 # writer. FULL, because NORMAL can drop the last saved notes in a power cut.
                 "transaction_mode": "IMMEDIATE",
                 "timeout": 30,
-                "init_command": "PRAGMA journal_mode=WAL;PRAGMA synchronous=FULL",
+                "init_command": (
+                    "PRAGMA page_size=16384;"  # a usual trace fits in one
+                    "PRAGMA journal_mode=WAL;PRAGMA synchronous=FULL"
+                ),
             },
         }
     }

@@ -25,7 +25,7 @@ def digest_of(record: TraceRecord) -> str:
     parts: list[str] = []
     _spell(content, parts)
     spelled = "\0".join(parts)  # no stored text has a NUL
-    return hashlib.blake2b(spelled.encode(), digest_size=16).hexdigest()
+    return hashlib.sha256(spelled.encode()).hexdigest()[:32]
 
 
 def _as_cell(value: Any) -> Any:

@@ -26,7 +26,7 @@ def test_the_spelling_never_changes():
         metadata={"no": False, "big": 1e20, "list": [None, 1e-7]},
     )
 
-    assert found == hashlib.blake2b(spelled.replace(" ", "\0").encode(), digest_size=16).hexdigest()
+    assert found == hashlib.sha256(spelled.replace(" ", "\0").encode()).hexdigest()[:32]
 
 
 def test_neither_the_id_nor_what_is_withheld_is_content():
