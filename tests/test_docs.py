@@ -1,0 +1,179 @@
+"""The manual's links lead somewhere, and its commands work as they are written."""
+
+import json
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from urllib.parse import unquote
+
+import psycopg
+import pytest
+from markdown_it import MarkdownIt
+from openpyxl import Workbook
+
+from firstfault.demo import DATA
+from tests.installation import ROOT, Installation
+from tests.judging import saying
+from tests.team import draft, jsonl
+
+PAGES = sorted(
+    str(page.relative_to(ROOT))
+    for pattern in ("README.md", "docs/*.md", "examples/*/README.md")
+    for page in ROOT.glob(pattern)
+)
+# These install or measure the project itself, or need Docker.
+NOT_RUN = re.compile(r"python3 scripts/|uv pip |docker compose |python -m benchmarks")
+# Status 1 is a gate that was not met, which the manual allows for.
+COMMAND = f"""#!/bin/sh
+{shlex.quote(sys.executable)} -m firstfault "$@" || test $? = 1
+"""
+
+# What the reader has done or would type, as (in the manual, in the test).
+THEIR_PART = {
+    "README.md": [(r"^firstfault +#", "firstfault notes import notes.jsonl #")],
+    "docs/backup.md": [
+        (r"firstfault restore monday", "FIRSTFAULT_HOME=empty firstfault restore monday"),
+        (r"(firstfault erase .*)", r"\1 --yes"),
+        (r"d-17 d-18", "d-017 d-018"),
+    ],
+    "docs/importing.md": [
+        (r"zstdcat traces.jsonl.zst", "cat tickets.jsonl"),
+        (r"postgresql://reader@db/product", "$DATABASE"),
+        (r"(firstfault sources add .*hour)", r"echo $DATABASE | \1"),
+        (r"--snapshots-table answers", "--snapshots-table snapshots"),
+    ],
+    "docs/api.md": [(r"http://127.0.0.1:8000", "$SERVER"), (r"curl ", "curl --fail ")],
+    "docs/judges.md": [(r"\A", "cd examples/snapshots\n")],
+    "docs/evals-in-ci.md": [(r"\A", "cp -R examples/help-centre evals\n")],
+    "examples/snapshots/README.md": [(r"\A", "cd examples/snapshots\n"), (r"URL", "$DATABASE")],
+}
+START_EMPTY = {"README.md", "docs/judges.md", "examples/snapshots/README.md"}
+
+
+def tokens_of(page):
+    return MarkdownIt("commonmark").enable("table").parse(page.read_text("utf-8"))
+
+
+def script_of(page):
+    blocks = [token.content for token in tokens_of(ROOT / page) if token.info == "sh"]
+    return "".join(block for block in blocks if "firstfault" in block and not NOT_RUN.search(block))
+
+
+def anchors_of(page):
+    tokens = tokens_of(page)
+    titles = [tokens[at + 1] for at, token in enumerate(tokens) if token.type == "heading_open"]
+    words = ("".join(part.content for part in title.children).lower() for title in titles)
+    return {re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in words}
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_every_link_and_image_leads_somewhere(page):
+    parts = [part for token in tokens_of(ROOT / page) for part in token.children or ()]
+    targets = {part.attrs.get("href") or part.attrs.get("src") for part in parts} - {None}
+    for target in (each for each in targets if "://" not in each):
+        path, _, anchor = unquote(target).partition("#")
+        file = (ROOT / page).parent / path if path else ROOT / page
+        assert file.exists(), target
+        assert not anchor or anchor in anchors_of(file), target
+
+
+def test_the_readme_lists_every_page_of_the_manual():
+    readme = (ROOT / "README.md").read_text("utf-8")
+    assert [page for page in PAGES if page.startswith("docs/") and page not in readme] == []
+
+
+def rows_of(name):
+    return [json.loads(line) for line in (DATA / name).read_text("utf-8").splitlines()]
+
+
+def write_their_files(folder):
+    shutil.copytree(ROOT / "examples", folder / "examples")
+    shutil.copy(DATA / "traces.jsonl", folder)
+    notes = [{key: row[key] for key in ("trace_id", "note")} for row in rows_of("notes.jsonl")]
+    labels = [f"{row['trace_id']},{row['verdict']}\n" for row in rows_of("labels.jsonl")]
+    files = {
+        "notes.jsonl": jsonl(note for note in notes if note["note"]),
+        "labels.csv": "".join(["trace_id,verdict\n", *labels]),
+        "judge.txt": "Fail a draft whose amounts are not this customer's.",
+        "monday.csv": "id,question,answer\nm-1,Hello?,Hello.\n",
+        "tuesday.csv": "id,question,answer\nt-1,Hello?,Hello.\n",
+        "exports/wednesday.jsonl": jsonl([draft(1)]),
+        "tickets.jsonl": jsonl([{"id": "z-1", "ticket": {"body": "Hello?"}, "answer": "Hello."}]),
+        "checks/refunds.py": 'print(\'{"verdict": "PASS"}\')',
+        "suite/suite.toml": 'name = "drafts"',
+        "suite/cases/hello.json": '{"id": "hello", "input": "Hello?", "checks": ["fits_field"]}',
+        "bin/firstfault": COMMAND,
+    }
+    for name, text in files.items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_text(text, "utf-8")
+    (folder / "bin/firstfault").chmod(0o755)
+    book = Workbook()
+    for row in (["trace_id", "note"], ["d-200", "Too long"]):
+        book.active.append(row)
+    book.save(folder / "notes.xlsx")
+
+
+@pytest.fixture(scope="module")
+def some_weeks_in(tmp_path_factory):
+    """A folder with a team's files, and a project with the names that the manual uses."""
+    team = Installation(tmp_path_factory.mktemp("team"))
+    write_their_files(team.folder)
+    for command in (
+        "import traces.jsonl -p drafts",
+        "notes import notes.jsonl",
+        "labels import labels.csv -q policy",
+        "labels import labels.csv -q amounts",
+        "piles split -q amounts",
+        "judge add price -q amounts --check number_in_cited_passage",
+        "calibrate price --min-tpr 0 --min-tnr 0",
+        "judge add price -q amounts --check number_fits_customer",
+        "calibrate price --min-tpr 0 --min-tnr 0",
+        "judge add citations -q amounts --check citations_resolve",
+        "judge add amounts -q amounts --check number_fits_customer",
+        "eval import suite",
+    ):
+        team.run(*command.split())
+    return team.folder
+
+
+def answer(call):
+    group = {"name": "Wrong amounts", "definition": "An amount is wrong.", "note_ids": [1, 2, 3]}
+    return {"groups": [group]} if "groups" in call.schema["properties"] else saying("PASS")
+
+
+@pytest.mark.own_database
+@pytest.mark.parametrize("page", list(filter(script_of, PAGES)))
+def test_a_pages_commands_work_in_order(page, some_weeks_in, installation, provider, request):
+    folder, script = installation.folder, script_of(page)
+    left_out = shutil.ignore_patterns("home") if page in START_EMPTY else None
+    shutil.copytree(some_weeks_in, folder, ignore=left_out, dirs_exist_ok=True)
+    provider.script = answer
+    for written, typed in THEIR_PART.get(page, ()):
+        script, times = re.subn(written, typed, script, flags=re.MULTILINE)
+        assert times, f"the page no longer has {written}"
+    env = os.environ | installation.env | {"PATH": f"{folder / 'bin'}:{os.environ['PATH']}"}
+    if "$SERVER" in script:
+        installation.serve()
+        env["SERVER"] = installation.url
+    if "$DATABASE" in script:
+        env["DATABASE"] = request.getfixturevalue("postgres_url")
+        if "psql" not in script:
+            with psycopg.connect(env["DATABASE"]) as database:
+                database.execute((folder / "examples/snapshots/tables.sql").read_bytes())
+
+    done = subprocess.run(
+        ["bash", "-euxo", "pipefail", "-c", script],
+        cwd=folder,
+        env=env,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        start_new_session=True,  # so that a prompt cannot find the terminal
+    )
+
+    assert done.returncode == 0, done.stderr
+    assert "Traceback" not in done.stderr
