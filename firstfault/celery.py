@@ -1,5 +1,11 @@
+import sys
+
 from celery import Celery
 
+# Celery puts the current folder first on the path, where a user's `mcp/` or `openai.py` would be
+# run in place of the library.
+_path = sys.path.copy()
 app = Celery("firstfault")
+sys.path[:] = _path
 app.config_from_object("django.conf:settings", namespace="CELERY")
 app.set_default()  # for every thread, not only this one

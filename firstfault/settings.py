@@ -26,7 +26,13 @@ DEBUG = os.environ.get("FIRSTFAULT_DEBUG") == "1"
 _POSTGRES_URL = _setting(
     "FIRSTFAULT_DATABASE_URL", r"postgres(ql)?://.*", "postgresql://user@host/db"
 )
-REDIS_URL = _setting("FIRSTFAULT_REDIS_URL", r"redis(s|\+socket)?://.*", "redis://host:6379/0")
+# Celery crashes on any option but `ssl_`, and takes part of an unescaped password for the port.
+REDIS_URL = _setting(
+    "FIRSTFAULT_REDIS_URL",
+    r"redis\+socket://.*|rediss?://([^/?#;]*@)?([\w.-]*|\[[\w:.]+\])(:\d+)?(/\d*)?"
+    r"(\?(ssl_\w+=[^&]*(&|$))+)?",
+    "redis://:PASSWORD@host:6379/0, with the password percent-encoded and no option but ssl_ ones",
+)
 PUBLIC_URL = _setting("FIRSTFAULT_URL", r"https?://[^/\s@]+/?", "https://example.com").rstrip("/")
 CONCURRENCY = int(_setting("FIRSTFAULT_CONCURRENCY", r"[1-9][0-9]{0,2}", "8") or 8)
 API_RATE_LIMIT = int(_setting("FIRSTFAULT_API_RATE_LIMIT", r"[1-9][0-9]{0,8}", "6000") or 6000)
@@ -150,6 +156,9 @@ _IMPATIENT = {"max_retries": 0, "socket_connect_timeout": 2, "socket_timeout": 3
 CELERY_BROKER_TRANSPORT_OPTIONS = _IMPATIENT if REDIS_URL else {"polling_interval": 0.02}
 CELERY_TASK_PUBLISH_RETRY = False
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None  # a worker waits for it however long it takes
+CELERY_BROKER_CHANNEL_ERROR_RETRY = True  # also while it refuses writes, as in a failover
+# Left to itself, Celery takes any certificate. The address's own `ssl_` options come first.
+CELERY_BROKER_USE_SSL = REDIS_URL.startswith("rediss:") and {"ssl_cert_reqs": "required"}
 CELERY_TASK_DEFAULT_QUEUE = "firstfault"
 CELERY_TASK_IGNORE_RESULT = True
 # The memory broker hands over held-back messages only every two seconds, so it holds none back.

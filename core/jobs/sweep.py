@@ -59,6 +59,7 @@ def sweep(*, adopt: bool) -> None:
         Claim.objects.filter(leased_until__lt=now - LEASE).delete()
         running.filter(seen_at__lt=now - LEASE).update(queue=QUEUE, seen_at=now)
 
+    _wake_rested()
     # A message goes round for as long as its job has work, so each one too many would pile up.
     idle = settings.CONCURRENCY - len(busy_threads)
     for job in unpaused_jobs().filter(queue=QUEUE).order_by("pk"):
@@ -69,6 +70,14 @@ def sweep(*, adopt: bool) -> None:
             wanted = 1  # its worker died between the last step and the finish
         call_workers(job.pk, wanted)
         idle -= wanted
+
+
+def _wake_rested() -> None:
+    """A pause ends a job's messages, and no thread may be idle for as long as a big job runs."""
+    rested = unpaused_jobs().filter(queue=QUEUE).exclude(paused_until=None)
+    for job_id in rested.values_list("pk", flat=True):
+        if rested.filter(pk=job_id).update(paused_until=None):  # else another worker came first
+            call_workers(job_id, 1)
 
 
 def hand_back() -> None:

@@ -117,3 +117,21 @@ def test_a_thread_between_two_steps_is_not_sent_more_work(start, settings, monke
 
     sweep(adopt=True)
     assert (finish(job).state, sent) == ("done", [1])
+
+
+def test_a_job_gets_back_in_the_queue_after_its_pause_though_no_thread_is_idle(
+    start, settings, monkeypatch
+):
+    settings.CONCURRENCY, called = 1, []
+    monkeypatch.setattr("core.jobs.sweep.call_workers", lambda *args: called.append(args))
+    job = start(raising(TryAgainLater("Rate limit.", after=120)))
+    take_turn(job.pk)
+    monkeypatch.setattr("core.jobs.sweep.busy_threads", {1})
+    sweep(adopt=True)
+    assert called == []
+
+    Job.objects.update(paused_until=timezone.now())
+    sweep(adopt=True)
+    sweep(adopt=True)
+
+    assert called == [(job.pk, 1)]

@@ -5,6 +5,7 @@ import signal
 import subprocess
 
 import pytest
+from redis import Redis
 
 from tests.faults.scene import REPLY, SEALED, Lead, add_judge, hold_after_30, wait_for_all_threads
 from tests.services import wait_until
@@ -99,6 +100,23 @@ def test_redis_is_away_when_a_worker_starts_and_later_stops_answering(
 
     assert "/jobs/" in started.headers["Location"]
     wait_until(lambda: lead.client.get("results/2").is_success, "the second run", 120, pause=0.5)
+
+
+def test_redis_refuses_writes_for_a_while(installation, postgres_url, redis, provider):
+    installation.env |= {"FIRSTFAULT_DATABASE_URL": postgres_url, "FIRSTFAULT_REDIS_URL": redis.url}
+    provider.script = lambda call: REPLY
+    add_judge(installation)
+    worker, server = installation.start("worker", stderr=subprocess.PIPE), Redis.from_url(redis.url)
+    wait_until(lambda: server.info()["blocked_clients"], "the worker to listen")
+
+    server.config_set("min-replicas-to-write", 1)
+    assert any("NOREPLICAS" in line for line in worker.stderr)
+    server.config_set("min-replicas-to-write", 0)
+
+    lead = Lead(installation)
+    lead.start_judge()
+    assert worker.poll() is None
+    assert "55 of 55" in lead.result()
 
 
 def test_the_disk_fills_and_is_cleared(installation, small_disk, provider):

@@ -89,3 +89,15 @@ def test_a_mistyped_setting_or_an_absent_database_is_explained(installation):
     assert "FIRSTFAULT_DATABASE_URL should look like postgresql://" in refusal
     assert "database failed" in failure
     assert "secret" not in refusal + failure
+
+
+@pytest.mark.parametrize("rest", [":hunter/2@127.0.0.1/0", "127.0.0.1/0?socket_timeout=5"])
+def test_a_redis_address_that_celery_cannot_read_is_refused_without_its_password(
+    installation, rest
+):
+    installation.env["FIRSTFAULT_REDIS_URL"] = f"redis://{rest}"
+
+    refusal = installation.run("worker", status=2)
+
+    assert "FIRSTFAULT_REDIS_URL should look like" in refusal
+    assert "hunter" not in refusal

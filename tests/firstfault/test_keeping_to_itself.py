@@ -2,13 +2,15 @@
 
 import os
 import shlex
+import shutil
+import subprocess
 import sys
 
 import httpx2
 from redis import Redis
 
 from tests.faults.scene import REPLY, add_judge
-from tests.services import wait_until
+from tests.services import Service, free_port, listening, unavailable, wait_until
 
 # Python runs this first. It notes every host that is looked up or contacted, and lets none but
 # loopback through.
@@ -74,3 +76,35 @@ def test_the_shells_django_and_celery_settings_reach_the_users_program_and_not_o
 
     assert result["tpr"]["hits"] == result["tpr"]["total"] > 0
     assert Redis.from_url(redis_url).keys() == []
+
+
+def test_a_module_in_the_current_folder_does_not_stand_in_for_a_library(installation):
+    installation.env["PYTHONSAFEPATH"] = "1"  # as with the installed command
+    (installation.folder / "mcp.py").write_text("raise SystemExit('their own module ran')")
+    installation.run("token", "create")
+
+    agents = installation.start("mcp", stdin=subprocess.DEVNULL, stderr=subprocess.PIPE)
+
+    assert (agents.communicate(timeout=180), agents.returncode) == (("", ""), 0)
+
+
+def test_redis_over_tls_must_have_a_certificate_that_is_trusted(installation):
+    if not (shutil.which("openssl") and shutil.which("redis-server")):
+        unavailable("openssl or redis-server is not on PATH")
+    folder, port = installation.folder, free_port()
+    make = "openssl req -x509 -newkey rsa:2048 -nodes -keyout key -out cert -subj /CN=tests"
+    named = ["-addext", "subjectAltName=IP:127.0.0.1"]
+    subprocess.run([*make.split(), *named], cwd=folder, check=True, capture_output=True)
+    serve = f"redis-server --bind 127.0.0.1 --port 0 --tls-port {port} --tls-auth-clients no"
+    files = ["--tls-cert-file", "cert", "--tls-key-file", "key", "--save", ""]
+    url = f"rediss://127.0.0.1:{port}/0"
+
+    with Service([*serve.split(), *files], url, lambda: listening(port), cwd=folder):
+        installation.env["FIRSTFAULT_REDIS_URL"] = url
+        doubting = installation.start("worker", stderr=subprocess.PIPE)
+        assert "certificate verify failed" in next(s for s in doubting.stderr if "redis" in s)
+
+        installation.env["FIRSTFAULT_REDIS_URL"] = f"{url}?ssl_ca_certs={folder / 'cert'}"
+        installation.start("worker")
+        with Redis.from_url(installation.env["FIRSTFAULT_REDIS_URL"]) as server:
+            wait_until(lambda: server.info()["blocked_clients"], "the worker to listen")
