@@ -15,7 +15,7 @@ from pydantic import BaseModel, ValidationError
 from core.errors import CouldNotFinish, TurnedDown
 from core.jobs.outages import insisting
 from core.jobs.steps import held_claims
-from core.llm.claims import claim_call, release
+from core.llm.claims import claim_call, keep_pace, release
 from core.llm.config import PROVIDERS, endpoint_of, require_endpoint
 from core.llm.messages import TOO_LONG, TURNED_DOWN, Endpoint, ModelName, Reply, Request
 from core.llm.prices import cost_of
@@ -25,6 +25,8 @@ from core.projects import require_installation_owner
 
 Shape = TypeVar("Shape", bound=BaseModel)
 TRIAL_SECONDS = 25  # a page waits for it
+# No model answered such a prompt, and a server that is set up otherwise may take it next time.
+_NEVER_READ = (TOO_LONG, TURNED_DOWN)
 
 
 class UnreadableReply(CouldNotFinish):
@@ -47,8 +49,7 @@ def ask(project: Project, request: Request, job: Job | None = None) -> tuple[Mod
         call = ModelCall(
             project=project,
             job=job,
-            # Such a prompt cost nothing, and fits once the server is given a larger context.
-            request_hash=uuid4().hex if reply.problem == TOO_LONG else request_hash,
+            request_hash=uuid4().hex if reply.problem in _NEVER_READ else request_hash,
             model=str(request.model),
             system=request.system,
             user=request.user,
@@ -72,6 +73,7 @@ def _send_or_blame_the_prompt(request: Request, endpoint: Endpoint) -> Reply:
     try:
         return send(request, endpoint)
     except TurnedDown:
+        keep_pace(request.model.provider)
         control = send(replace(request, user="There is nothing to read."), endpoint)
     # Without its prompt the request went through, so the prompt is at fault.
     return replace(control, text="", problem=TURNED_DOWN)
@@ -81,7 +83,8 @@ def _send_or_blame_the_prompt(request: Request, endpoint: Endpoint) -> Reply:
 def _store(call: ModelCall, claim: Claim) -> None:
     call.pk = None  # an earlier try may have failed after its insert
     call.save()
-    if call.job and call.job.spending_cap is not None:
+    was_free = call.problem == TOO_LONG and not call.input_tokens
+    if call.job and call.job.spending_cap is not None and not was_free:
         # A server that reports no usage is taken to charge the most it could.
         spent = call.cost if call.input_tokens and call.cost else claim.most_cost
         Job.objects.filter(pk=call.job.pk).update(spent=F("spent") + spent)

@@ -54,6 +54,18 @@ def claim_call(
     return answer
 
 
+def keep_pace(provider: str) -> None:
+    """Before a second request under one claim, since the provider counts both."""
+    if per_minute := limits_of(provider).per_minute:
+        with transaction.atomic():
+            pace, _ = Pace.objects.select_for_update().get_or_create(provider=provider)
+            now = timezone.now()
+            turn = max(pace.next_call_at or now, now)
+            pace.next_call_at = turn + timedelta(minutes=1) / per_minute
+            pace.save()
+        time.sleep((turn - now).total_seconds())
+
+
 def release(claim: Claim) -> None:
     if claim.pk in held_claims:
         held_claims.discard(claim.pk)  # first, so that it lapses if the database fails

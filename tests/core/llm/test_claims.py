@@ -135,6 +135,36 @@ def test_calls_in_flight_count_towards_a_cap(owner, provider, start):
     assert sum(call.cost for call in ModelCall.objects.all()) == Decimal("0.06")
 
 
+@pytest.mark.parametrize(
+    ("refusal", "cost"),
+    [(Failure(400, code="context_length_exceeded"), "0"), (Failure(400), "0.02")],
+)
+def test_a_prompt_that_no_model_read_costs_only_its_control_and_may_be_asked_again(
+    owner, provider, start, refusal, cost
+):
+    save_price(owner.user, MODEL, Price(input=Decimal(0), output=Decimal(1000)))
+    provider.script = lambda call: refusal if call.user == "text" else {}
+    job, asked = start(spending_cap=Decimal(9)), Request(MODEL, "", "text", {})
+
+    call, _ = ask(owner.project, asked, job)
+
+    job.refresh_from_db()
+    assert call.problem
+    assert job.spent == call.cost == Decimal(cost)
+    provider.script = lambda call: {}
+    assert not ask(owner.project, asked)[0].problem
+
+
+def test_the_control_of_a_prompt_that_was_turned_down_counts_towards_the_rate(owner, provider):
+    save_limits(owner.user, "openai", at_once=None, per_minute=60)
+    provider.script = lambda call: Failure(400) if call.user == "text" else {}
+    began = timezone.now()
+
+    ask(owner.project, request("text"))
+
+    assert Pace.objects.get().next_call_at - began >= timedelta(seconds=2)
+
+
 def test_limits_come_from_the_environment_then_the_page(owner, monkeypatch):
     assert limits_of("openai") == Limits(at_once=8, per_minute=None)
 
