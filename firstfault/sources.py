@@ -120,13 +120,13 @@ def tidy_sources() -> None:
 
 
 def _store(owner: Member, source: Source, address: str, options: PostgresOptions) -> None:
-    _require_allowed(storable(address))
+    require_allowed_source(storable(address))
     source.saved_by, source.options = owner, asdict(replace(options, since=None))
     source.save()
     write_secret(source.secret, storable(address).strip())
 
 
-def _require_allowed(address: str) -> None:
+def require_allowed_source(address: str) -> None:
     from traces.importers.postgres import hosts_in
 
     for host, port in hosts_in(address):
@@ -151,7 +151,7 @@ def _fetch(job: Job, _: None) -> dict[str, Any]:
     source = Source.objects.filter(job=job).first()
     if source is None or not (address := read_secret(source.secret)):
         raise BadInput("The database's address is no longer kept. Enter it again to import.")
-    _require_allowed(address)  # the list may have changed since it was saved
+    require_allowed_source(address)  # the list may have changed since it was saved
     name = source.name or "PostgreSQL"
     since = source.newest_at and source.newest_at - OVERLAP
     options = replace(PostgresOptions(**source.options), since=since, name=name)

@@ -12,7 +12,7 @@ from core.jobs.steps import Postponed
 from core.models import AuditEntry, Job, Member, Project
 from core.vault import read_secret
 from firstfault.models import Source
-from firstfault.sources import source_for
+from firstfault.sources import require_allowed_source, source_for
 from production.chores import finish_at_production, start_chore
 from production.models import Scoring
 from production.standing import is_unseen, standings_of
@@ -75,6 +75,7 @@ def _write(source: Source, figures: list[Confidence]) -> None:
 
     if not (address := read_secret(source.secret)):
         raise BadInput(f"The address of {source.name} is no longer kept. Enter it again.")
+    require_allowed_source(address)  # the list may have changed since it was saved
     write_confidence(address, replace(PostgresOptions(**source.options), name=source.name), figures)
 
 

@@ -93,3 +93,27 @@ def test_a_new_address_or_query_is_not_written_to(cli, product, postgres_url):
     cli("sources", "add", "prod", postgres_url, "--query", "SELECT * FROM snapshots")
     assert not Source.objects.get().writes_confidence
     assert "not through a query" in cli("sources", "write-back", "prod", "on", status=2).output
+
+
+@pytest.mark.parametrize("kind", ["uuid", "bigint"])
+def test_ids_need_not_be_text(cli, lead, asked, product, kind):
+    as_digits = "translate(left(md5(snapshot_id), 12), 'abcdef', '123456')"
+    made = "md5(snapshot_id)" if kind == "uuid" else as_digits
+    product(f"ALTER TABLE snapshots ALTER snapshot_id TYPE {kind} USING {made}::{kind}")
+    watch_citations(lead, asked)
+    cli("sources", "write-back", "prod", "on")
+    cli("sources", "fetch", "prod")
+
+    assert len(written(product)) == product("SELECT count(*) FROM snapshots").fetchone()[0]
+
+
+def test_a_host_that_is_taken_off_the_list_is_no_longer_written_to(
+    cli, lead, asked, product, monkeypatch
+):
+    watch_citations(lead, asked)
+    cli("sources", "write-back", "prod", "on")
+    cli("sources", "fetch", "prod")
+    monkeypatch.setenv("FIRSTFAULT_OUTBOUND_HOSTS", "db.example")
+
+    assert written(product) == {}
+    assert "FIRSTFAULT_OUTBOUND_HOSTS" in Alert.objects.get(cleared_at=None).detail

@@ -45,7 +45,7 @@ _DATE_TYPES = {postgres.types[name].oid for name in ("date", "timestamp", "times
 _WRITE_CONFIDENCE = sql.SQL("""
     UPDATE {} AS kept SET confidence = new.confidence
     FROM unnest(%s::text[], %s::timestamptz[], %s::float8[]) AS new (id, created_at, confidence)
-    WHERE kept.snapshot_id = new.id AND kept.created_at = new.created_at
+    WHERE kept.snapshot_id::text = new.id AND kept.created_at = new.created_at
         AND kept.confidence IS DISTINCT FROM new.confidence
 """)
 _DRIVER = re.compile(r"^(postgres(?:ql)?)\+\w+(?=://)")  # as SQLAlchemy's addresses have it
@@ -100,7 +100,7 @@ def write_confidence(url: str, options: PostgresOptions, figures: Sequence[Confi
             columns = [list(column) for column in zip(*figures, strict=True)] or [[], [], []]
             connection.execute(_WRITE_CONFIDENCE.format(table), columns)
     except psycopg.Error as error:
-        problem = CouldNotFinish if isinstance(error, psycopg.OperationalError) else BadInput
+        problem = CouldNotFinish if _may_pass(error) else BadInput
         raise problem(
             f"Confidence was not written to {_shown(url, options)}: {_reason(error, url)}. "
             f"Its user needs to be able to update {options.snapshots_table}.confidence."
@@ -260,10 +260,17 @@ def _explained(
             f"{shown} did not answer within {options.statement_seconds:g} s ({reason}). "
             "Fetch fewer rows, or allow more time."
         )
-    if isinstance(error, psycopg.OperationalError):
+    if _may_pass(error):
         return CouldNotFinish(f"Reading from {shown} stopped: {reason}. Try again.")
     advice = " The query must be one SELECT that changes nothing." if options.query else ""
     return BadInput(f"{shown} refused: {reason}.{advice}")
+
+
+def _may_pass(error: psycopg.Error) -> bool:
+    """A server that ends an idle transaction gives the code of a mistake in it."""
+    return (
+        isinstance(error, psycopg.OperationalError) or error.diag.severity_nonlocalized == "FATAL"
+    )
 
 
 def _shown(url: str, options: PostgresOptions) -> str:

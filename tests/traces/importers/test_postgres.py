@@ -6,6 +6,7 @@ import psycopg
 import pytest
 
 from core.errors import BadInput, CouldNotFinish
+from tests.services import wait_until
 from tests.traces.importers.reading import traces_in
 from traces.importers.postgres import PostgresOptions, read_postgres, without_password
 
@@ -172,6 +173,19 @@ def test_rows_are_fetched_as_they_are_needed(postgres_url):
 
     assert next(rows).record.input == "1"
     with pytest.raises(BadInput, match="division by zero"):
+        list(rows)
+
+
+def test_a_server_that_ends_an_idle_read_is_not_blamed_on_the_query(postgres_url, database):
+    impatient = f"{postgres_url}?options=-cidle_in_transaction_session_timeout%3D2000"
+    query = "SELECT n AS input FROM generate_series(1, 1000) AS n"
+    rows = read_postgres(impatient, PostgresOptions(query=query))
+    next(rows)
+    readers = """SELECT 1 FROM pg_stat_activity
+        WHERE datname = current_database() AND application_name = 'firstfault'"""
+    wait_until(lambda: not database.execute(readers).fetchall(), "the server to hang up")
+
+    with pytest.raises(CouldNotFinish, match="Try again"):
         list(rows)
 
 
