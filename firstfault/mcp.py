@@ -25,6 +25,7 @@ from calibration.scoreboard import entry_of
 from core.errors import FirstfaultError, NotFound
 from core.models import Member
 from core.projects import membership
+from core.text import storable
 from firstfault.finding import find_traces
 from firstfault.records import (
     LARGEST_ID,
@@ -111,7 +112,12 @@ class Tools:
             "sealed": entry.sealed and measurement_json(entry.sealed.measurement),
         }
 
-    def list_disagreements(self, judge: Judge, limit: Limit = 20) -> Json:
+    def list_disagreements(
+        self,
+        judge: Judge,
+        limit: Limit = 20,
+        skip: Annotated[int, Field(ge=0, description="A page's next")] = 0,
+    ) -> Json:
         """Where a judge and the labels differ on the build pile: missed failures first, then
         false alarms, then errors. Each has the label's reason and the judge's critique."""
         entry = entry_of(version_named(self.member, judge))
@@ -123,7 +129,13 @@ class Tools:
         sealed = set(sealed_anywhere(self.member.project))  # by another question
         found = results.disagreements_of(self.member, entry.build.measurement)
         shown = [each.as_json() for each in found if each.trace.external_id not in sealed]
-        return {"judge": str(entry.version), "total": len(found), "disagreements": shown[:limit]}
+        end = skip + limit
+        return {
+            "judge": str(entry.version),
+            "total": len(found),
+            "disagreements": shown[skip:end],
+            "next": end if shown[end:] else None,
+        }
 
     def suggest_note(
         self,
@@ -142,8 +154,20 @@ class Tools:
         return traces.exclude(external_id__in=sealed_anywhere(self.member.project))
 
 
+class _StrictServer(MCPServer):
+    """The SDK drops an unknown argument, so a misspelt search would seem to match every trace."""
+
+    async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
+        for tool in await self.list_tools():
+            known = tool.input_schema["properties"]
+            if tool.name == name and (unknown := sorted(arguments.keys() - known.keys())):
+                takes = ", ".join(known) or "none"
+                raise ToolError(f'{name} has no argument "{unknown[0]}". It takes {takes}.')
+        return await super().call_tool(name, arguments, context)
+
+
 def server_for(member: Member) -> MCPServer:
-    server = MCPServer(
+    server = _StrictServer(
         "firstfault", instructions=INSTRUCTIONS, version=version("firstfault"), log_level=None
     )
     tools = Tools(member)
@@ -161,7 +185,8 @@ def _served(tools: Tools, tool: Callable[..., Json]) -> Callable[..., Awaitable[
     def call(arguments: dict[str, Any]) -> Json:
         try:
             tools.member = membership(tools.member.user, tools.member.project.slug)
-            return tool(**arguments)
+            texts = {name: storable(v) for name, v in arguments.items() if isinstance(v, str)}
+            return tool(**arguments | texts)
         except FirstfaultError as error:
             raise ToolError(str(error)) from None
         except DatabaseError as error:

@@ -79,6 +79,8 @@ def _spans(export: ExportTraceServiceRequest) -> Iterator[Json]:
         for span in spans:
             fields = json_format.MessageToDict(span, use_integers_for_enums=True)
             ids = {key: _hex(fields.get(key, ""), digits) for key, digits in ID_DIGITS.items()}
+            for link in fields.get("links", ()):
+                link |= {key: _hex(link[key], ID_DIGITS[key]) for key in link.keys() & ID_DIGITS}
             yield fields | ids
 
 

@@ -58,8 +58,11 @@ def test_a_search_is_paged_and_a_mistake_is_explained(agent, lead):
     assert [each["id"] for each in first["traces"] + rest["traces"]] == ["[5]", "d-4", "d-2", "d-1"]
     assert agent.call("get_trace", trace_id="[5]")["id"] == "[5]"
     assert "FIELD=VALUE" in agent.refusal("search_traces", where=["pro"])
+    assert 'no argument "q". It takes query' in agent.refusal("search_traces", q="costs")
     assert "FM-9" in agent.refusal("search_traces", mode="fm-9")
     assert "judge add" in agent.refusal("get_measurement", judge="nobody")
+    assert "judge add" in agent.refusal("get_measurement", judge="no\0body")
+    assert "judge add" in agent.refusal("get_measurement", judge="nobody@" + "9" * 30)
 
 
 def test_a_judge_has_totals_on_both_piles_and_disagreements_on_the_build_pile(
@@ -75,6 +78,17 @@ def test_a_judge_has_totals_on_both_piles_and_disagreements_on_the_build_pile(
     assert (found["build"]["tpr"]["total"], found["sealed"]["tpr"]["total"]) == (20, 25)
     (disagreement,) = agent.call("list_disagreements", judge="j")["disagreements"]
     assert disagreement["trace_id"] == build
+
+
+def test_disagreements_are_paged(agent, lead, question):
+    wrong = ids_in(question, Pile.BUILD)[:3]
+    measure(lead, measured(lead, question, wrong_on=wrong).version)
+
+    first = agent.call("list_disagreements", judge="j", limit=2)
+    rest = agent.call("list_disagreements", judge="j", skip=first["next"])
+
+    listed = [each["trace_id"] for each in first["disagreements"] + rest["disagreements"]]
+    assert (sorted(listed), rest["next"]) == (sorted(wrong), None)
 
 
 def test_an_agents_note_counts_nowhere_until_accepted_and_is_then_still_a_models(agent, lead):

@@ -101,6 +101,18 @@ def test_a_resend_in_either_encoding_changes_nothing(program, owner, recorded):
     assert (stored(owner), revisions_of(owner).count()) == ([WHOLE], 1)
 
 
+def test_the_ids_of_a_link_are_kept_as_hex_whatever_the_encoding(program, recorded):
+    export = encode_spans(recorded[:1])
+    export.resource_spans[0].scope_spans[0].spans[0].links.add(
+        trace_id=b"\xab" * 16, span_id=b"\xcd" * 8
+    )
+    program.client.post("/v1/traces", export.SerializeToString(), PROTOBUF)
+    program.export(ROOT | {"links": [{"traceId": "AB" * 16, "spanId": "CD" * 8}]})
+
+    links = [json.loads(each.content)["links"] for each in StagedSpan.objects.all()]
+    assert links == [[{"traceId": "ab" * 16, "spanId": "cd" * 8}]] * 2
+
+
 def test_a_root_that_never_comes_is_not_waited_for_and_one_that_is_late_is_added(program, owner):
     program.export(SEARCHED, CALLED)
     after(QUIET_AFTER_ROOT)
