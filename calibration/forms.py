@@ -1,256 +1,68 @@
-"""The forms that define an evaluator, and the one that runs it."""
+"""Forms for questions, labels, piles and the review of disagreements."""
 
-from decimal import Decimal
 from typing import Any
 
 from django import forms
-from django.core.files.uploadedfile import UploadedFile
-from django.utils.text import Truncator
 
-from calibration import defining, evaluators, rubric
-from calibration.checks import CHECKS
-from calibration.definitions import Definition
-from calibration.models import EvaluatorVersion, Pile, Question, Suggestion
-from calibration.option_fields import LinesField, field_for
-from calibration.piles import build_examples
-from calibration.scope import RULES
-from core.errors import BadInput
-from core.forms import Form, ModelField, TextField
-from core.models import Member
-from core.stats.gate import DEFAULT_THRESHOLD
-from traces.importers.reviews import read_verdicts
-from traces.importers.rows import InputFile
-
-Kind = EvaluatorVersion.Kind
+from annotate.notes import MAX_NOTE_LENGTH
+from annotate.screen import SaveForm
+from calibration.models import Answer, Part, Review
+from core.forms import Form, TextField
 
 
-class RunForm(Form):
-    pile = forms.TypedChoiceField(choices=Pile.choices, coerce=Pile)
-    min_tpr = forms.FloatField(label="Bar for TPR", min_value=0, max_value=1, required=False)
-    min_tnr = forms.FloatField(label="Bar for TNR", min_value=0, max_value=1, required=False)
-    strict = forms.BooleanField(required=False)
-    max_cost = forms.DecimalField(label="Spending cap", min_value=Decimal("0.01"), required=False)
-
-    def clean(self) -> dict[str, Any]:
-        values = self.cleaned_data
-        unset = [name for name in ("min_tpr", "min_tnr") if values.get(name) is None]
-        return values | dict.fromkeys(unset, DEFAULT_THRESHOLD)
-
-
-class EvaluatorForm(Form):
-    name = forms.CharField(max_length=100, help_text="A name already in use gets a new version.")
-
-    # Fields that the page folds away, under these headings.
-    folded: dict[str, list[str]] = {}
-
-    def __init__(self, lead: Member, question: Question, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        self.lead, self.question = lead, question
-        self.prepare()
-
-    def prepare(self) -> None:
-        """Add the fields and choices that depend on the question."""
-
-    def add(self, suggestion: Suggestion | None) -> EvaluatorVersion:
-        raise NotImplementedError
-
-    @property
-    def open_fields(self) -> list[forms.BoundField]:
-        folded = [name for names in self.folded.values() for name in names]
-        return [field for field in self.visible_fields() if field.name not in folded]
-
-    @property
-    def folds(self) -> list[tuple[str, list[forms.BoundField], bool]]:
-        """Each heading with its fields, and whether any of them holds something to see."""
-        folds = {title: [self[name] for name in names] for title, names in self.folded.items()}
-        return [
-            (title, fields, any(field.value() or field.errors for field in fields))
-            for title, fields in folds.items()
-        ]
-
-
-class DefinitionForm(EvaluatorForm):
-    """For what can be tried on a trace before it is saved."""
-
-    scope = forms.MultipleChoiceField(
-        label="Only where",
-        choices=[(name, rule.words) for name, rule in RULES.items()],
+class WordingForm(Form):
+    text = TextField(
+        label="Question",
+        max_length=MAX_NOTE_LENGTH,
+        widget=forms.Textarea({"rows": 2}),
+        help_text="Word it so that yes means pass: “Does the draft answer every question asked?”",
+    )
+    hidden = forms.MultipleChoiceField(
+        label="Hide from labellers and judges",
+        choices=Part.choices,
         widget=forms.CheckboxSelectMultiple,
         required=False,
-        help_text="Other traces are never sent anywhere, and count in no rate.",
     )
-    where = LinesField(
-        label="Only with this metadata",
+    shows_expected = forms.BooleanField(
+        label="Show the expected answer",
         required=False,
-        help_text="Such as locale=de, one to a line.",
+        help_text="A rubric judge needs it. Traces from production have none.",
     )
 
-    folded = {"Scope": ["scope", "where"]}
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        self.initial["where"] = [rule for rule in self.initial.get("scope", ()) if "=" in rule]
-
-    def definition(self) -> Definition:
-        return self.define(
-            self.cleaned_data, self.cleaned_data["scope"] + self.cleaned_data["where"]
-        )
-
-    def define(self, values: dict[str, Any], scope: list[str]) -> Definition:
-        raise NotImplementedError
-
-    def add(self, suggestion: Suggestion | None) -> EvaluatorVersion:
-        name, definition = self.cleaned_data["name"], self.definition()
-        return evaluators.add_version(
-            self.lead, self.question, name, definition, suggestion=suggestion
-        )
-
-
-class JudgeForm(DefinitionForm):
-    model = ModelField()
-    prompt = TextField(
-        label="Instructions",
-        widget=forms.Textarea({"rows": 12}),
-        help_text="Plain words. The trace is added, and the judge is told to give its critique "
-        "and a quote before its verdict.",
+class QuestionForm(WordingForm):
+    mode = forms.TypedChoiceField(
+        label="Failure mode", coerce=int, empty_value=None, required=False
     )
-    needs = LinesField(
-        label="Cannot judge without",
+
+    def __init__(self, modes: list[tuple[int, str]], data: Any, initial: dict[str, Any]) -> None:
+        super().__init__(data, initial=initial)
+        self.fields["mode"].choices = [*modes, ("", "None")]  # type: ignore[attr-defined]
+
+
+class RewordForm(WordingForm):
+    same_meaning = forms.BooleanField(
+        label="The meaning is unchanged, so keep the labels",
         required=False,
-        help_text="input, output, context, expected or a metadata field, one to a line. A trace "
-        "that leaves one empty gets an error instead of a guess.",
+        help_text="Otherwise they come up for labelling again, and judges are measured anew.",
     )
 
-    folded = {"Examples": ["examples"], "Scope": ["scope", "where", "needs"]}
 
-    def prepare(self) -> None:
-        choices = []
-        for each in build_examples(self.lead, self.question):
-            trace = each.label.trace
-            about = Truncator(each.reason or trace.preview).chars(160)
-            choices.append(
-                (trace.external_id, f"{each.verdict.title()}, {trace.external_id}: {about}")
-            )
-        self.initial["examples"] = [each["trace_id"] for each in self.initial.get("examples", ())]
-        self.fields["examples"] = forms.MultipleChoiceField(
-            label="From the build pile",
-            choices=sorted(choices, key=lambda choice: choice[1]),
-            widget=forms.CheckboxSelectMultiple,
-            required=False,
-            help_text="Each is sent with every trace, with its label and reason, and is left out "
-            "of the build pile's score.",
-        )
-
-    def define(self, values: dict[str, Any], scope: list[str]) -> Definition:
-        own = {name: values[name] for name in ("prompt", "model", "examples", "needs")}
-        return defining.define_judge(self.lead, self.question, scope=scope, **own)
+class LabelForm(SaveForm):
+    verdict = forms.TypedChoiceField(choices=Answer.choices, coerce=Answer)
+    wording = forms.IntegerField(required=False, min_value=1, max_value=10**6)
 
 
-class RubricForm(DefinitionForm):
-    model = ModelField()
-    prompt = TextField(
-        label="For every dimension",
-        required=False,
-        widget=forms.Textarea({"rows": 3}),
-        help_text="Anything else that the judge should know, such as what the product is for.",
-    )
-    pass_from = forms.FloatField(label="Pass from a mean of", min_value=1, max_value=5)
-    partial_from = forms.FloatField(
-        label="Partial from a mean of",
-        min_value=1,
-        max_value=5,
-        help_text="Below this is a fail. Against your labels, a partial counts as a fail too.",
-    )
-
-    def prepare(self) -> None:
-        usual = [each.model_dump() for each in rubric.USUAL_DIMENSIONS]
-        given = self.initial.get("dimensions", usual)
-        self.initial = {"pass_from": rubric.PASS_FROM, "partial_from": rubric.PARTIAL_FROM} | dict(
-            self.initial
-        )
-        names = []
-        for number in range(1, rubric.MOST_DIMENSIONS + 1):
-            each = given[number - 1] if number <= len(given) else {}
-            names += [f"dimension_{number}", f"description_{number}"]
-            self.fields[names[-2]] = TextField(
-                label=f"Dimension {number}", required=False, max_length=40, initial=each.get("name")
-            )
-            self.fields[names[-1]] = TextField(
-                label=f"What earns each score on dimension {number}",
-                required=False,
-                max_length=rubric.LONGEST_DESCRIPTION,
-                widget=forms.Textarea({"rows": 7 if each else 3}),
-                initial=each.get("description"),
-            )
-        self.order_fields(["name", "model", *names, "pass_from", "partial_from"])
-        folded = {"More dimensions": names[2 * len(given) :], "Guidance": ["prompt"], **self.folded}
-        self.folded = {title: fields for title, fields in folded.items() if fields}
-
-    def define(self, values: dict[str, Any], scope: list[str]) -> Definition:
-        dimensions = []
-        for number in range(1, rubric.MOST_DIMENSIONS + 1):
-            name, description = values[f"dimension_{number}"], values[f"description_{number}"]
-            if name and description:
-                dimensions.append({"name": name, "description": description})
-            elif name or description:
-                raise BadInput(f"Give dimension {number} a name and its scores, or empty both.")
-        if not dimensions:
-            raise BadInput("A rubric needs at least one dimension.")
-        config = {name: values[name] for name in ("prompt", "pass_from", "partial_from")}
-        config |= {"model": str(values["model"]), "dimensions": dimensions, "scope": scope}
-        return defining.define_rubric(self.lead, self.question, config)
+class SecondLabelsForm(Form):
+    member_id = forms.IntegerField(label="Who")
+    count = forms.IntegerField(label="How many", min_value=1, max_value=10**6)
 
 
-class CheckForm(DefinitionForm):
-    check = forms.ChoiceField(choices=[(name, name) for name in CHECKS], widget=forms.HiddenInput)
-
-    def prepare(self) -> None:
-        self.chosen = CHECKS.get(self["check"].value() or "")
-        self.options = self.chosen.options.model_fields if self.chosen else {}
-        self.fields |= {name: field_for(name, option) for name, option in self.options.items()}
-        self.initial |= self.initial.get("options", {})
-
-    def define(self, values: dict[str, Any], scope: list[str]) -> Definition:
-        given = {name: values[name] for name in self.options if values[name] not in (None, "")}
-        return defining.define_check(self.question, values["check"], given, scope)
+class SplitForm(Form):
+    build_size = forms.IntegerField(label="Build pile", min_value=0, max_value=10**6)
 
 
-class PipelineForm(DefinitionForm):
-    def prepare(self) -> None:
-        versions = evaluators.versions_of(self.lead).filter(evaluator__question=self.question)
-        versions = versions.filter(kind__in=[Kind.CHECK, Kind.JUDGE, Kind.RUBRIC])
-        self.usable = {str(version): version for version in versions}
-        self.initial["parts"] = [part["name"] for part in self.initial.get("parts", ())]
-        self.fields["parts"] = forms.MultipleChoiceField(
-            choices=[(name, f"{name} · {v.get_kind_display()}") for name, v in self.usable.items()],
-            widget=forms.CheckboxSelectMultiple,
-            help_text="A trace fails if any part fails it. All checks run first. Judges follow in "
-            "this order, and only while nothing has failed."
-            if self.usable
-            else "Add the checks and judges first. A pipeline then runs them together.",
-        )
-
-    def define(self, values: dict[str, Any], scope: list[str]) -> Definition:
-        parts = [self.usable[name] for name in values["parts"]]
-        return defining.define_pipeline(self.question, parts, scope)
-
-
-class VerdictsForm(EvaluatorForm):
-    file = forms.FileField(
-        help_text="One row per trace, with trace_id, verdict (pass or fail) and any critique."
-    )
-
-    def add(self, suggestion: Suggestion | None) -> EvaluatorVersion:
-        upload: UploadedFile = self.cleaned_data["file"]
-        file = InputFile(upload.name or "the file", upload.file)  # type: ignore[arg-type]
-        name, rows = self.cleaned_data["name"], read_verdicts(file)
-        return evaluators.add_imported_verdicts(self.lead, self.question, name, file.name, rows)
-
-
-EVALUATOR_FORMS: dict[str, type[EvaluatorForm]] = {
-    Kind.JUDGE: JudgeForm,
-    Kind.RUBRIC: RubricForm,
-    Kind.CHECK: CheckForm,
-    Kind.PIPELINE: PipelineForm,
-    Kind.IMPORTED: VerdictsForm,
-}
+class ReviewForm(Form):
+    trace_id = forms.IntegerField()
+    finding = forms.ChoiceField(choices=Review.Finding.choices, required=False)
+    comment = TextField(required=False)

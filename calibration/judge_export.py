@@ -5,9 +5,9 @@ from typing import Any
 
 import tomli_w
 
-from calibration import explain
 from calibration.judge_file import definition_digest
 from calibration.models import EvaluatorVersion
+from calibration.reports import explain
 from calibration.trust import trust
 from core.models import Member, Role
 

@@ -8,7 +8,7 @@ from django import forms
 
 from calibration.checks import CHECKS
 from calibration.evaluators import definition_of
-from calibration.option_fields import LinesField
+from calibration.workbench.option_fields import LinesField
 from core.errors import BadInput
 from core.forms import Form, TextField
 from core.models import Member

@@ -21,7 +21,7 @@ from annotate.notes import visible_notes
 from calibration import results
 from calibration.evaluators import version_named, versions_of
 from calibration.piles import sealed_anywhere
-from calibration.scoreboard import entry_of
+from calibration.reports.scoreboard import entry_of
 from core.errors import FirstfaultError, NotFound
 from core.models import Member
 from core.projects import membership

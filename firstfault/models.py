@@ -60,7 +60,7 @@ class Source(models.Model):
     every = models.CharField(max_length=10, choices=Every, blank=True)
     asked_at = models.DateTimeField(default=timezone.now)  # when its last fetch began
     newest_at = models.DateTimeField(null=True)  # of the rows fetched so far
-    writes_confidence = models.BooleanField(default=False)  # see `firstfault.write_back`
+    writes_confidence = models.BooleanField(default=False)  # see `firstfault.importing.write_back`
     job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
 
     class Meta:

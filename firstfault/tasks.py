@@ -2,9 +2,9 @@ from datetime import timedelta
 
 from core.jobs.kinds import register
 from core.jobs.periodic import every
-from firstfault.sources import SOURCE_FETCH, fetch_due_sources, tidy_sources
-from firstfault.uploads import UPLOAD_IMPORT, tidy_uploads
-from firstfault.write_back import WRITE_BACK, start_due_write_backs
+from firstfault.importing.sources import SOURCE_FETCH, fetch_due_sources, tidy_sources
+from firstfault.importing.uploads import UPLOAD_IMPORT, tidy_uploads
+from firstfault.importing.write_back import WRITE_BACK, start_due_write_backs
 
 register(UPLOAD_IMPORT)
 register(SOURCE_FETCH)

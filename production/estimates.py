@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from calibration.explain import LOST_AN_EXAMPLE
+from calibration.reports.explain import LOST_AN_EXAMPLE
 from calibration.trust import Level, Trust
 from core.stats.corrected import Corrected, Status, corrected_rate
 from core.stats.rate import Rate

@@ -18,8 +18,8 @@ from calibration.results import reveal
 from calibration.reviews import review
 from calibration.runs import start_calibration
 from calibration.second_labels import ask_for_second_labels
-from calibration.suggestions import start_suggestion
-from calibration.trials import start_trial
+from calibration.workbench.suggestions import start_suggestion
+from calibration.workbench.trials import start_trial
 from core.accounts import accept_invitation, local_owner, new_invitation_path
 from core.alerts import raise_alert
 from core.jobs.control import cancel_job
@@ -31,8 +31,8 @@ from evals.publishing import publish
 from evals.runs import start_run
 from evals.sets import create_set, put_cases, stored
 from evals.variants import add_model, add_outputs
+from firstfault.importing.sources import save_source
 from firstfault.models import RememberedMapping
-from firstfault.sources import save_source
 from production.monitors import Terms, add_monitor
 from production.scores import draw, start_scoring
 from production.watching import start_watching

@@ -6,7 +6,7 @@ from django.views.decorators.http import require_POST
 
 from annotate.screen import Card, saved, screen
 from calibration import labels, second_labels
-from calibration.label_forms import LabelForm, SecondLabelsForm
+from calibration.forms import LabelForm, SecondLabelsForm
 from calibration.models import Question, Wording
 from calibration.piles import labels_with_piles
 from calibration.questions import question_for, question_to_label

@@ -4,11 +4,11 @@ from django.shortcuts import render
 from django.views.decorators.http import require_POST
 
 from calibration import piles, questions
-from calibration.label_forms import QuestionForm, RewordForm, SplitForm
+from calibration.forms import QuestionForm, RewordForm, SplitForm
 from calibration.labels import DISPUTED, STALE
 from calibration.questions import question_for, questions_of
-from calibration.scoreboard import scoreboard
-from calibration.sealed_log import sealed_log
+from calibration.reports.scoreboard import scoreboard
+from calibration.reports.sealed_log import sealed_log
 from calibration.second_labels import agreement_on, open_requests
 from core.errors import BadInput
 from core.projects import members_of

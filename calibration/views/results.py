@@ -5,14 +5,15 @@ from django.http import FileResponse, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_POST
 
-from calibration import explain, results, reviews
-from calibration.comparing import contenders
+from calibration import results, reviews
 from calibration.evaluators import version_for
+from calibration.forms import ReviewForm
 from calibration.judge_export import file_name, judge_file
-from calibration.label_forms import ReviewForm
 from calibration.models import Pile, Review
 from calibration.parts import part_scores
 from calibration.questions import question_for
+from calibration.reports import explain
+from calibration.reports.comparing import contenders
 from calibration.slices import WHY_WITHHELD, slice_fields, slices_of
 from calibration.trust import level_of
 from core.web import ProjectRequest, cleaned, go

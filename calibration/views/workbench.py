@@ -6,16 +6,16 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_POST
 
-from calibration import trials
 from calibration.checks import CHECKS
-from calibration.differences import differences
 from calibration.evaluators import definition_of, refuse_commands, version_for
-from calibration.forms import EVALUATOR_FORMS, DefinitionForm
 from calibration.models import EvaluatorVersion, Question, Suggestion
 from calibration.piles import build_examples
-from calibration.prompts import TEMPLATES, draft_prompt
 from calibration.questions import question_for
-from calibration.suggestions import suggestion_for
+from calibration.workbench import trials
+from calibration.workbench.differences import differences
+from calibration.workbench.forms import EVALUATOR_FORMS, DefinitionForm
+from calibration.workbench.prompts import TEMPLATES, draft_prompt
+from calibration.workbench.suggestions import suggestion_for
 from core.errors import BadInput, FirstfaultError
 from core.llm.config import usable_default_model
 from core.web import ProjectRequest, cleaned, go

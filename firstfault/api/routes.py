@@ -26,7 +26,7 @@ from firstfault.records import Json, page_of
 from firstfault.report import report
 from taxonomy.counts import tally
 from traces.importers.documents import shaped
-from traces.importers.json_files import entry_of
+from traces.importers.formats.json_files import entry_of
 from traces.importers.normalising import Normaliser
 from traces.importers.rows import BadRow, Place, ReadOptions, TraceRow
 from traces.live import receive_traces

@@ -30,8 +30,8 @@ from traces.importers.rows import PostgresOptions, Preview, ReadOptions
 
 if TYPE_CHECKING:
     from core.models import Member
-    from firstfault.file_imports import OnProgress, Plan
-    from firstfault.importing import Imported
+    from firstfault.importing.extras import Imported
+    from firstfault.importing.files import OnProgress, Plan
 
 SECONDS_PER_REPORT = 2
 ADDRESS = re.compile(r"://|^(host|hostaddr|dbname|user|password|port|service) ?=\S* +\w+ ?=")
@@ -143,8 +143,8 @@ def _import_reviews(
 def _plan(
     contents: Any, reading: ReadOptions, forget_map: bool, skip_bad: bool, **extras: Any
 ) -> "Plan":
-    from firstfault.file_imports import Plan
-    from firstfault.importing import Extras
+    from firstfault.importing.extras import Extras
+    from firstfault.importing.files import Plan
 
     return Plan(
         contents, reading, recall=not forget_map, extras=Extras(**extras), skip_bad=skip_bad
@@ -154,7 +154,7 @@ def _plan(
 def _import_files(
     lead: "Member", names: Sequence[str], plan: "Plan", dry_run: bool, as_json: bool
 ) -> None:
-    from firstfault.file_imports import import_files, name_of, sorted_files
+    from firstfault.importing.files import import_files, name_of, sorted_files
     from traces.importers.entries import SURVEYED
 
     groups = sorted_files(lead, inputs_named(names), plan)
@@ -175,8 +175,8 @@ def _import_files(
 def _import_database(
     lead: "Member", url: str, options: PostgresOptions, plan: "Plan", dry_run: bool, as_json: bool
 ) -> None:
-    from firstfault.file_imports import reporting
-    from firstfault.importing import import_with_extras
+    from firstfault.importing.extras import import_with_extras
+    from firstfault.importing.files import reporting
     from traces.importers.postgres import preview_postgres, read_postgres, without_password
 
     say(f"Reading {(name := without_password(url))}")

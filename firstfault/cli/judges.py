@@ -129,10 +129,10 @@ def compare(
 ) -> None:
     """Compare the versions that have been run on a pile, trace by trace."""
     lead = acting_in(project)
-    from calibration.comparing import contenders
     from calibration.evaluators import version_named
     from calibration.models import Pile
     from calibration.questions import question_named
+    from calibration.reports.comparing import contenders
     from firstfault.cli import reports
 
     baseline = str(version_named(lead, against).pk) if against else ""
@@ -183,7 +183,7 @@ def _define(
     lead: "Member", question: "Question", given: dict[str, Any], encoding: str
 ) -> "Definition":
     from calibration import defining, evaluators
-    from calibration.prompts import template_named
+    from calibration.workbench.prompts import template_named
     from core.llm.config import default_model
     from core.llm.messages import ModelName
 

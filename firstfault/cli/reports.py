@@ -1,8 +1,8 @@
 """Results as text for a terminal."""
 
-from calibration import explain
-from calibration.comparing import Contender
 from calibration.parts import part_scores
+from calibration.reports import explain
+from calibration.reports.comparing import Contender
 from calibration.results import Comparison, Result
 from calibration.slices import WHY_WITHHELD, Slice
 from core.text import counted

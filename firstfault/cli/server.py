@@ -101,7 +101,7 @@ def demo(as_json: bool) -> None:
     """Load the demo project and print its report."""
     prepare()
     from calibration.questions import questions_of
-    from calibration.scoreboard import scoreboard
+    from calibration.reports.scoreboard import scoreboard
     from core.accounts import local_owner
     from evals.results import latest_report, latest_run, whole_record
     from firstfault.cli.reports import modes_report, monitor_report, result_report, variants_report

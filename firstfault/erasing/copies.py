@@ -11,8 +11,8 @@ from calibration.judge_file import UNMEASURED
 from calibration.judging import as_text
 from calibration.models import EvaluatorVersion, LabelRevision, PileMember, Wording
 from calibration.runs import CALIBRATION
-from calibration.trials import TRIAL
 from calibration.trust import update_mode_status
+from calibration.workbench.trials import TRIAL
 from core.models import Job, Project, Step
 from evals.models import CaseSet, SetVersion
 from firstfault.erasing.mentions import mentioning

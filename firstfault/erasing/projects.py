@@ -10,9 +10,9 @@ from core.models import ErasedProject, Member, Project, Role
 from core.projects import lock
 from core.vault import forget_secret
 from firstfault.erasing.for_good import purge, require_idle
+from firstfault.importing.uploads import discard
 from firstfault.models import Upload
 from firstfault.schema import project_tables, rows_of, secret_holders
-from firstfault.uploads import discard
 
 
 def erase_project(owner: Member, typed_slug: str) -> list[str]:

@@ -5,7 +5,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from calibration.questions import questions_of
-from calibration.scoreboard import scoreboard
+from calibration.reports.scoreboard import scoreboard
 from core.forms import Form, TextField
 from core.jobs.control import jobs_of
 from core.models import Job

@@ -8,9 +8,9 @@ from django.views.decorators.http import require_POST
 
 from core.models import Role
 from core.web import ProjectRequest, cleaned, go
-from firstfault import sources
-from firstfault.source_forms import ScheduleForm, SourceForm
-from firstfault.write_back import set_write_back
+from firstfault.importing import sources
+from firstfault.importing.source_forms import ScheduleForm, SourceForm
+from firstfault.importing.write_back import set_write_back
 
 
 @sensitive_post_parameters("url")

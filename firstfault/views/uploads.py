@@ -8,12 +8,12 @@ from django.views.decorators.http import require_POST
 
 from core.models import Role
 from core.web import ProjectRequest, cleaned, go
-from firstfault import uploads
-from firstfault.file_imports import Plan, name_of
-from firstfault.import_forms import PlanForm
+from firstfault.importing import uploads
+from firstfault.importing.files import Plan, name_of
+from firstfault.importing.previews import preview_upload, without_flags
+from firstfault.importing.sources import sources_of
+from firstfault.importing.upload_forms import PlanForm
 from firstfault.models import Source
-from firstfault.previews import preview_upload, without_flags
-from firstfault.sources import sources_of
 from firstfault.undo import imports_of, undo_import
 from traces.display.card import draw_trace
 from traces.import_report import lines_about

@@ -6,7 +6,7 @@ from core.errors import BadInput, CouldNotFinish, TryAgainLater
 from core.llm.config import require_endpoint, save_provider
 from core.llm.messages import ModelName
 from core.outbound import SETTING, allowed_address, post_json
-from firstfault.sources import save_source
+from firstfault.importing.sources import save_source
 from traces.importers.rows import PostgresOptions
 
 

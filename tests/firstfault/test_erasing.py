@@ -17,7 +17,7 @@ from core.vault import write_secret
 from evals.models import SetVersion, VariantRun
 from firstfault.erasing.projects import erase_project
 from firstfault.erasing.traces import erase_traces
-from firstfault.uploads import receive
+from firstfault.importing.uploads import receive
 from taxonomy.changes import last_undoable, undo
 from taxonomy.modes import create_mode
 from tests.everything import MARKS, fill_project

@@ -8,8 +8,8 @@ from django.utils import timezone
 from core.jobs import periodic
 from core.jobs.control import cancel_job
 from core.models import AuditEntry, Job, Member, Role, Step
+from firstfault.importing.sources import fetch_due_sources, save_source, tidy_sources
 from firstfault.models import Source
-from firstfault.sources import fetch_due_sources, save_source, tidy_sources
 from tests.services import wait_until
 from tests.team import draft, finish, join, signed_in
 from traces.importers.rows import PostgresOptions

@@ -12,8 +12,8 @@ from annotate.notes import notes_of
 from calibration.questions import question_named
 from core.jobs.control import cancel_job
 from core.models import Job, Role
+from firstfault.importing.uploads import tidy_uploads
 from firstfault.models import Upload
-from firstfault.uploads import tidy_uploads
 from taxonomy.modes import modes_of
 from tests.team import add_traces, draft, finish, join, jsonl, signed_in
 from traces.store import traces_of
@@ -220,7 +220,7 @@ def test_no_file_lingers(lead, data_folder, monkeypatch, ending):
     elif ending == "cancelled job":
         cancel_job(lead, visit.start().pk)
     elif ending == "crashed":
-        monkeypatch.setattr("firstfault.uploads.import_files", lambda *_, **__: 1 / 0)
+        monkeypatch.setattr("firstfault.importing.uploads.import_files", lambda *_, **__: 1 / 0)
         visit.imports()
     else:
         Upload.objects.update(seen_at=timezone.now() - timedelta(minutes=61))

@@ -4,8 +4,8 @@ import psycopg
 import pytest
 
 from core.models import Alert
+from firstfault.importing.write_back import start_due_write_backs
 from firstfault.models import Source
-from firstfault.write_back import start_due_write_backs
 from tests.judging import saying
 from tests.monitoring import drafts, let_minutes_pass, watch_citations, watch_with_judge, work
 from tests.team import add_traces, signed_in

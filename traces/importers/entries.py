@@ -5,12 +5,17 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from core.errors import BadInput
-from traces.importers.csv_files import read_csv
-from traces.importers.excel_files import read_excel, read_old_excel
-from traces.importers.json_files import entry_of, is_json_lines, read_json, read_json_lines
+from traces.importers.formats.csv_files import read_csv
+from traces.importers.formats.excel_files import read_excel, read_old_excel
+from traces.importers.formats.json_files import entry_of, is_json_lines, read_json, read_json_lines
+from traces.importers.formats.streams import (
+    OLD_WORKBOOK_SIGNATURE,
+    WORKBOOK_SIGNATURE,
+    Text,
+    unpack,
+)
 from traces.importers.paths import folded, paths_in
 from traces.importers.rows import BadRow, Entries, Entry, InputFile, Place, ReadOptions
-from traces.importers.streams import OLD_WORKBOOK_SIGNATURE, WORKBOOK_SIGNATURE, Text, unpack
 
 KINDS = {"jsonl": "JSON Lines", "json": "JSON", "csv": "CSV", "tsv": "TSV", "xlsx": "Excel"}
 TABLES = ("csv", "tsv", "xlsx")

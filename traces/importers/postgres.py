@@ -15,7 +15,7 @@ from psycopg.conninfo import conninfo_to_dict
 from core.errors import BadInput, CouldNotFinish
 from traces.importers import limits
 from traces.importers.entries import SURVEYED
-from traces.importers.json_files import json_entry
+from traces.importers.formats.json_files import json_entry
 from traces.importers.names import TRACE_NAMES, keys_for
 from traces.importers.normalising import Normaliser
 from traces.importers.rows import (

@@ -9,8 +9,8 @@ from itertools import chain
 from typing import Any
 
 from core.errors import BadInput
-from traces.importers.cells import guarded
-from traces.importers.excel_writing import Cell, workbook_pieces
+from traces.importers.formats.cells import guarded
+from traces.importers.formats.excel_writing import Cell, workbook_pieces
 from traces.importers.values import cleaned
 
 CONTENT_TYPES = {

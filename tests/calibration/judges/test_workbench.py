@@ -4,11 +4,11 @@ import re
 import pytest
 
 from calibration.checks import CHECKS
-from calibration.differences import differences
 from calibration.importing import import_labels
 from calibration.models import EvaluatorVersion, Pile, Suggestion
-from calibration.prompts import TEMPLATES
 from calibration.questions import create_question
+from calibration.workbench.differences import differences
+from calibration.workbench.prompts import TEMPLATES
 from core.models import Job
 from tests.judging import MODEL, ids_in, judge_of, knowing, measure, number_in, saying
 from tests.team import WEEKS_LABELS, file_of, finish, signed_in

@@ -9,8 +9,8 @@ from django.urls import URLResolver, get_resolver
 from calibration import piles
 from calibration.models import Pile, Reveal, Verdict
 from calibration.questions import question_named
+from calibration.reports.sealed_log import sealed_log
 from calibration.results import is_sealed, result_of, reveal
-from calibration.sealed_log import sealed_log
 from calibration.sealed_quotes import refuse_if_quoting_sealed
 from core.errors import BadInput
 from core.models import Job, Role

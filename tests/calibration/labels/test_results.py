@@ -3,10 +3,10 @@ from pathlib import Path
 
 import pytest
 
-from calibration.comparing import pair
-from calibration.explain import evidence
 from calibration.models import Pile
 from calibration.questions import question_named
+from calibration.reports.comparing import pair
+from calibration.reports.explain import evidence
 from calibration.results import disagreements_of, result_of, reveal
 from calibration.reviews import review
 from calibration.score import Score

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from core.errors import BadInput
 from tests.traces.importers.reading import file_of, lines, problem_with, rows_in, traces_in
 from traces.digest import digest_of
-from traces.importers import streams
 from traces.importers.dates import moment_of
+from traces.importers.formats import streams
 from traces.importers.names import TRACE_NAMES
 from traces.importers.reviews import read_labels, read_notes, read_verdicts
 from traces.importers.rows import TraceRow, Unreadable

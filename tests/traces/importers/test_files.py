@@ -12,8 +12,9 @@ from hypothesis import strategies as st
 
 from core.errors import BadInput
 from tests.traces.importers.reading import file_of, lines, rows_in, trace_of, traces_in, workbook
-from traces.importers import json_files, limits
+from traces.importers import limits
 from traces.importers.files import preview, read_traces
+from traces.importers.formats import json_files
 from traces.importers.rows import BadRow, InputFile, ReadOptions, TraceRow
 from traces.importers.writing import write_records
 from traces.record import TraceRecord

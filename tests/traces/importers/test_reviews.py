@@ -6,8 +6,8 @@ import pytest
 
 from core.errors import BadInput
 from tests.traces.importers.reading import lines, rows_in
-from traces.importers.review_rows import label_in, note_in
 from traces.importers.reviews import read_labels, read_notes, read_verdicts
+from traces.importers.reviews.rows import label_in, note_in
 from traces.importers.rows import BadRow, LabelRow, NoteRow, VerdictRow
 from traces.importers.writing import write_records
 

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field, replace
 
 from core.errors import BadInput
 from core.models import Member
-from firstfault.file_imports import Plan, sorted_files
+from firstfault.importing.files import Plan, sorted_files
+from firstfault.importing.uploads import inputs_of
 from firstfault.models import Upload
-from firstfault.uploads import inputs_of
 from traces.importers.alike import Alike
 from traces.importers.entries import KINDS, SURVEYED
-from traces.importers.excel_files import SeveralSheets
-from traces.importers.review_names import reviews_among
+from traces.importers.formats.excel_files import SeveralSheets
+from traces.importers.reviews.names import reviews_among
 from traces.importers.rows import BadRow, Preview
 
 SHOWN_ROWS = {"traces": 3, "notes": 8, "labels": 8}

@@ -4,7 +4,7 @@ from django import forms
 
 from core.forms import Form, TextField
 from core.projects import MAX_NAME_LENGTH
-from firstfault.import_forms import MappingField
+from firstfault.importing.upload_forms import MappingField
 from firstfault.models import Source
 from traces.importers.rows import PostgresOptions
 

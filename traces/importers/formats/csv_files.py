@@ -8,10 +8,10 @@ from operator import itemgetter
 
 from core.errors import BadInput
 from traces.importers import limits
-from traces.importers.cells import unguarded
+from traces.importers.formats.cells import unguarded
+from traces.importers.formats.streams import Text
+from traces.importers.formats.tables import HEADER_WITHIN, Cells, find_header, table_entries
 from traces.importers.rows import Entries, Place
-from traces.importers.streams import Text
-from traces.importers.tables import HEADER_WITHIN, Cells, find_header, table_entries
 from traces.importers.values import cleaned
 
 _SEPARATORS = ",;\t|"

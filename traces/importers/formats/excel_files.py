@@ -14,10 +14,10 @@ from xml.etree.ElementTree import ParseError
 
 from core.errors import BadInput
 from traces.importers import limits
-from traces.importers.cells import xml_unescaped
-from traces.importers.old_workbooks import sheets_in_xls
+from traces.importers.formats.cells import xml_unescaped
+from traces.importers.formats.old_workbooks import sheets_in_xls
+from traces.importers.formats.tables import HEADER_WITHIN, Cells, Header, find_header, table_entries
 from traces.importers.rows import Entries, Place
-from traces.importers.tables import HEADER_WITHIN, Cells, Header, find_header, table_entries
 from traces.importers.values import as_name, cleaned, quoted
 
 # openpyxl has no error of its own for a damaged file: it raises whatever it runs into.
@@ -52,7 +52,7 @@ class SeveralSheets(BadInput):
 def read_excel(
     name: str, stream: IO[bytes], known_names: frozenset[str], sheet_name: str | None
 ) -> Entries:
-    from traces.importers.workbooks import sheets_of
+    from traces.importers.formats.workbooks import sheets_of
 
     # A workbook's table of contents is at its end, and the stream may be a pipe.
     with tempfile.TemporaryFile() as copy, tempfile.TemporaryFile() as scratch:

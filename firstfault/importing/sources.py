@@ -24,8 +24,8 @@ from core.outbound import require_allowed
 from core.projects import clean_name, lock
 from core.text import storable
 from core.vault import forget_secret, read_secret, write_secret
-from firstfault.file_imports import reporting
-from firstfault.importing import Extras, import_with_extras
+from firstfault.importing.extras import Extras, import_with_extras
+from firstfault.importing.files import reporting
 from firstfault.models import SCHEDULES, Source
 from traces.import_report import ImportReport
 from traces.importers.rows import BadRow, PostgresOptions, TraceRow

@@ -8,7 +8,7 @@ from core.errors import BadInput
 from traces.importers.entries import KINDS, SURVEYED, Opened, offered_paths, open_entries, unwrapped
 from traces.importers.names import column_names
 from traces.importers.paths import find
-from traces.importers.review_names import (
+from traces.importers.reviews.names import (
     LABEL_NAMES,
     NOTE_NAMES,
     REVIEW_NAMES,
@@ -16,7 +16,10 @@ from traces.importers.review_names import (
     Names,
     review_paths,
 )
-from traces.importers.review_rows import Review, attempt, label_row, note_row, verdict_row
+from traces.importers.reviews.rows import Review, attempt, label_row, note_row, verdict_row
+from traces.importers.reviews.verdict_words import (
+    error_means,
+)
 from traces.importers.rows import (
     BadRow,
     Entry,
@@ -28,9 +31,6 @@ from traces.importers.rows import (
     VerdictRow,
 )
 from traces.importers.values import quoted
-from traces.importers.verdict_words import (
-    error_means,
-)
 
 _DEFAULTS = ReadOptions()
 

@@ -11,8 +11,8 @@ from core.jobs.kinds import JobKind
 from core.jobs.steps import Postponed
 from core.models import AuditEntry, Job, Member, Project
 from core.vault import read_secret
+from firstfault.importing.sources import require_allowed_source, source_for
 from firstfault.models import Source
-from firstfault.sources import require_allowed_source, source_for
 from production.chores import finish_at_production, start_chore
 from production.models import Scoring
 from production.standing import is_unseen, standings_of

@@ -9,11 +9,16 @@ from typing import Any, Literal, TypeVar
 from traces.importers.dates import moment_of
 from traces.importers.limits import MAX_ID
 from traces.importers.passages import listed
-from traces.importers.review_names import (
+from traces.importers.reviews.names import (
     LABEL_NAMES,
     NOTE_NAMES,
     Names,
     review_keys,
+)
+from traces.importers.reviews.verdict_words import (
+    Said,
+    keyword,
+    said_by,
 )
 from traces.importers.rows import (
     BadRow,
@@ -27,11 +32,6 @@ from traces.importers.rows import (
     VerdictRow,
 )
 from traces.importers.values import as_name, as_text, quoted
-from traces.importers.verdict_words import (
-    Said,
-    keyword,
-    said_by,
-)
 from traces.pins import pin_from
 
 Row = TypeVar("Row")

@@ -23,7 +23,7 @@ from core.jobs.steps import report_progress
 from core.lookup import one
 from core.models import Job, Member, Role
 from core.text import storable
-from firstfault.file_imports import Plan, import_files, name_of, sorted_files
+from firstfault.importing.files import Plan, import_files, name_of, sorted_files
 from firstfault.models import Upload
 from traces.importers.alike import Contents, guess_contents
 from traces.importers.inputs import Input

@@ -6,8 +6,8 @@ from typing import Any
 
 from core.errors import BadInput
 from traces.importers import limits
+from traces.importers.formats.streams import Text
 from traces.importers.rows import BadRow, Entries, Entry, Place, Unreadable
-from traces.importers.streams import Text
 from traces.importers.values import LENIENT_JSON, TOO_DEEP, TOO_MANY_DIGITS, parse_json
 
 _PIECE = 1 << 18

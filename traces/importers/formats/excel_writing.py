@@ -8,7 +8,7 @@ from itertools import chain
 from typing import Any
 
 from core.errors import BadInput
-from traces.importers.cells import split_for_excel, xml_escaped
+from traces.importers.formats.cells import split_for_excel, xml_escaped
 
 Cell = str | int | float | None
 

@@ -8,7 +8,7 @@ from calibration.importing import import_labels
 from core.models import Member
 from taxonomy.importing import import_sorted_notes
 from traces.import_report import ImportReport, lines_about
-from traces.importers.review_rows import label_in, note_in
+from traces.importers.reviews.rows import label_in, note_in
 from traces.importers.rows import BadRow, LabelRow, NoteRow, TraceRow
 from traces.importing import import_traces
 

@@ -8,9 +8,9 @@ from django import forms
 from core.forms import Form, TextField
 from core.projects import MAX_NAME_LENGTH
 from core.text import storable
-from firstfault.file_imports import Plan
-from firstfault.importing import Extras
-from firstfault.previews import UploadPreview
+from firstfault.importing.extras import Extras
+from firstfault.importing.files import Plan
+from firstfault.importing.previews import UploadPreview
 from traces.importers.entries import KINDS
 from traces.importers.paths import folded
 from traces.importers.rows import Preview, ReadOptions

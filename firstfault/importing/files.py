@@ -9,7 +9,7 @@ from django.db import transaction
 from calibration.importing import import_labels
 from core.errors import BadInput
 from core.models import Member, Role
-from firstfault.importing import Extras, Imported, import_with_extras
+from firstfault.importing.extras import Extras, Imported, import_with_extras
 from firstfault.models import RememberedMapping
 from taxonomy.importing import import_sorted_notes
 from traces.importers.alike import Alike, Contents, sort_by_shape

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from core.errors import BadInput
 from core.text import counted
-from traces.importers.cells import continuation
+from traces.importers.formats.cells import continuation
 from traces.importers.paths import folded
 from traces.importers.rows import BadRow, Entries, Entry, Place
 from traces.importers.values import quoted

@@ -1,0 +1,1 @@
+"""Measurements as people read them: in words, side by side, and in a log."""

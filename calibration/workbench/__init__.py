@@ -1,0 +1,1 @@
+"""Writing an evaluator's next version: forms, first drafts, trials, and what changed."""

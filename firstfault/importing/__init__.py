@@ -1,0 +1,1 @@
+"""Imports that join several stages: of files, of uploads, and from PostgreSQL sources."""

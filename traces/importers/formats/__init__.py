@@ -1,0 +1,1 @@
+"""JSON, CSV and Excel as containers, whatever their records mean."""
