@@ -1,4 +1,4 @@
-"""Write, list and import notes."""
+"""Write and list notes."""
 
 import re
 from collections.abc import Iterable
@@ -11,16 +11,11 @@ from annotate.models import FINISHED, Assignment, Note, Outcome
 from core.errors import BadInput, Conflict
 from core.models import Author, Member, Role
 from core.models.revised import Saved
-from core.projects import author_named
 from core.text import storable
-from traces.import_report import ImportReport, with_traces, without_contradictions
-from traces.importers.rows import BadRow, NoteRow
 from traces.models import Trace
 from traces.pins import Pin
 
 MAX_NOTE_LENGTH = 20_000
-# Work in a file that names no author is not passed off as the importer's own.
-UNNAMED_AUTHOR = "Imported"
 
 
 def notes_of(member: Member) -> QuerySet[Note]:
@@ -114,10 +109,10 @@ def save_note(
             note.edit(member, values, based_on)
             return note
     with transaction.atomic():
-        note = _locked_note(trace, member.author)
+        note = locked_note(trace, member.author)
         before = note.outcome
         saved = note.edit(member, values, based_on)
-        _reopen_if_changed(note, before)
+        reopen_if_changed(note, before)
     if saved == Saved.SET_ASIDE:
         raise Conflict(
             f"Your note on {trace.external_id} was changed in another tab, and stays as saved "
@@ -132,41 +127,12 @@ def checked_text(text: str) -> str:
     return storable(text).strip()
 
 
-@transaction.atomic
-def import_notes(
-    lead: Member, rows: Iterable[NoteRow | BadRow], *, author: str = "", skip_bad: bool = False
-) -> tuple[ImportReport, list[tuple[NoteRow, Note]]]:
-    """`author` is for the rows that name none."""
-    lead.require(Role.LEAD)
-    report = ImportReport("note")
-    pairs = without_contradictions(
-        with_traces(lead, rows, report),
-        report,
-        key=lambda row: (row.trace_id, row.author, row.by_model),
-        value=lambda row: (row.outcome, row.text),
-    )
-    report.refuse_if_bad(len(pairs), skip_bad=skip_bad)
-    imported = []
-    for row, trace in pairs:
-        name = row.author or author or UNNAMED_AUTHOR
-        note = _locked_note(trace, author_named(lead.project, name, is_model=row.by_model))
-        before, is_new = note.outcome, not note.revision
-        pin = row.pin or (note.pin if note.text == row.text else {})
-        if is_new and row.overruled:
-            note.overruled_by = lead
-        values = {"outcome": row.outcome, "text": row.text, "pin": pin}
-        report.count(note.take_from_file(lead, values, row.created_at, row.revisions))
-        _reopen_if_changed(note, before)
-        imported.append((row, note))
-    return report, imported
-
-
-def _locked_note(trace: Trace, author: Author) -> Note:
+def locked_note(trace: Trace, author: Author) -> Note:
     notes = Note.objects.select_for_update()
     return notes.get_or_create(project_id=author.project_id, trace=trace, author=author)[0]
 
 
-def _reopen_if_changed(note: Note, before: str) -> None:
+def reopen_if_changed(note: Note, before: str) -> None:
     """A difference was settled between what the notes said then."""
     if before in FINISHED and before != note.outcome:
         Note.objects.filter(trace=note.trace_id).update(overruled_by=None)

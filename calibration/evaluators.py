@@ -23,8 +23,9 @@ from core.lookup import one
 from core.models import Member, Role
 from core.projects import lock
 from core.text import storable
-from traces.import_report import ImportReport, of_one_judge, with_traces, without_contradictions
+from traces.import_report import ImportReport
 from traces.importers.rows import BadRow, VerdictRow
+from traces.pairing import of_one_judge, with_traces, without_contradictions
 
 Kind = EvaluatorVersion.Kind
 

@@ -1,13 +1,15 @@
-"""Forms for questions, labels, piles and the review of disagreements."""
+"""Forms for questions, labels, piles, runs and the review of disagreements."""
 
+from decimal import Decimal
 from typing import Any
 
 from django import forms
 
 from annotate.notes import MAX_NOTE_LENGTH
 from annotate.screen import SaveForm
-from calibration.models import Answer, Part, Review
+from calibration.models import Answer, Part, Pile, Review
 from core.forms import Form, TextField
+from core.stats.gate import DEFAULT_THRESHOLD
 
 
 class WordingForm(Form):
@@ -66,3 +68,16 @@ class ReviewForm(Form):
     trace_id = forms.IntegerField()
     finding = forms.ChoiceField(choices=Review.Finding.choices, required=False)
     comment = TextField(required=False)
+
+
+class RunForm(Form):
+    pile = forms.TypedChoiceField(choices=Pile.choices, coerce=Pile)
+    min_tpr = forms.FloatField(label="Bar for TPR", min_value=0, max_value=1, required=False)
+    min_tnr = forms.FloatField(label="Bar for TNR", min_value=0, max_value=1, required=False)
+    strict = forms.BooleanField(required=False)
+    max_cost = forms.DecimalField(label="Spending cap", min_value=Decimal("0.01"), required=False)
+
+    def clean(self) -> dict[str, Any]:
+        values = self.cleaned_data
+        unset = [name for name in ("min_tpr", "min_tnr") if values.get(name) is None]
+        return values | dict.fromkeys(unset, DEFAULT_THRESHOLD)

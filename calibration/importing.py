@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from django.db import transaction
 
-from annotate.notes import UNNAMED_AUTHOR
+from annotate.importing import UNNAMED_AUTHOR
 from calibration.labels import locked_label
 from calibration.models import Label, Pile, Wording
 from calibration.piles import take_piles_from_file
@@ -14,9 +14,10 @@ from core.errors import BadInput
 from core.models import Member, Role
 from core.projects import author_named, clean_name, lock
 from core.text import counted
-from traces.import_report import ImportReport, with_traces, without_contradictions
+from traces.import_report import ImportReport
 from traces.importers.rows import BadRow, LabelRow
 from traces.models import Trace
+from traces.pairing import with_traces, without_contradictions
 
 
 @transaction.atomic

@@ -11,22 +11,19 @@ from calibration.models import (
     LabelRevision,
     Measurement,
     Pile,
-    Reveal,
     Review,
     Stage,
     Verdict,
 )
 from calibration.parts import part_scores
 from calibration.score import Score, cell_of
+from calibration.sealing import is_retired, is_sealed, runs_on_same_pile
 from core.errors import Forbidden
 from core.lookup import one
 from core.models import Member, Role
 from core.stats.gate import Gate
 from traces.models import Trace
 from traces.store import batches
-
-# A count over fewer sealed traces than this gives away their verdicts.
-FEWEST_HIDDEN = 5
 
 
 @dataclass(frozen=True)
@@ -94,7 +91,7 @@ class Result:
 
     @property
     def is_retired(self) -> bool:
-        return _is_retired(self.measurement)
+        return is_retired(self.measurement)
 
     def as_json(self) -> dict[str, Any]:
         run = self.measurement
@@ -144,7 +141,7 @@ def result_of(run: Measurement) -> Result:
         after.append((answer.opposite if is_wrong else answer, outcome))
     written = run.version.created_at
     seen = Q(reveal__created_at__lt=written) | Q(is_telling=True, created_at__lt=written)
-    on_pile = _runs_on_same_pile(run)
+    on_pile = runs_on_same_pile(run)
     return Result(
         measurement=run,
         score=Score.of(measured),
@@ -160,34 +157,6 @@ def findings_on(run: Measurement) -> dict[int, str]:
     """The latest finding on each reviewed disagreement, by its label revision."""
     reviews = Review.objects.filter(verdict__version=run.version_id, label__in=run.labels.all())
     return dict(reviews.exclude(finding="").order_by("pk").values_list("label", "finding"))
-
-
-def is_sealed(run: Measurement) -> bool:
-    """A rerun on traces whose verdicts were all revealed has nothing left to hide."""
-    if run.pile != Pile.SEALED or _is_retired(run):
-        return False
-    revealed = _runs_on_same_pile(run).filter(version=run.version_id, reveal__isnull=False)
-    seen = LabelRevision.objects.filter(pk__in=revealed.values("labels")).values("label__trace")
-    return run.labels.exclude(label__trace__in=seen).exists()
-
-
-def is_telling(run: Measurement) -> bool:
-    """Whether its totals, less an earlier run's, are those of only a few unrevealed traces."""
-
-    def cases(of: Measurement) -> set[tuple[int, str]]:
-        return set(of.labels.values_list("label__trace", "verdict"))
-
-    now = cases(run)
-    earlier = _runs_on_same_pile(run).filter(version=run.version_id, pk__lt=run.pk)
-    changed = (len({trace for trace, _ in now ^ cases(each)}) for each in earlier)
-    return is_sealed(run) and any(0 < count < FEWEST_HIDDEN for count in changed)
-
-
-def reveal(lead: Member, run: Measurement) -> None:
-    """Open a sealed run. Every version written afterwards scores optimistically on this pile."""
-    lead.require(Role.LEAD)
-    if is_sealed(run):
-        Reveal.objects.get_or_create(measurement=run, defaults={"by": lead})
 
 
 def comparisons_of(lead: Member, run: Measurement) -> list[Comparison]:
@@ -219,18 +188,6 @@ def score_of(comparisons: Iterable[Comparison]) -> Score:
 def _verdicts_on(run: Measurement, trace_ids: Iterable[int]) -> list[QuerySet[Verdict]]:
     """By id: as a subquery, PostgreSQL may run it again for each of a monitor's many verdicts."""
     return [run.version.verdicts.filter(trace__in=ids) for ids in batches(trace_ids)]
-
-
-def _is_retired(run: Measurement) -> bool:
-    return run.pile == Pile.SEALED and run.pile_number != run.wording.question.pile_number
-
-
-def _runs_on_same_pile(run: Measurement) -> QuerySet[Measurement]:
-    """None for a run on the build pile, which may be used at will."""
-    runs = Measurement.objects.filter(
-        wording__question=run.wording.question_id, pile=Pile.SEALED, pile_number=run.pile_number
-    )
-    return runs if run.pile == Pile.SEALED else runs.none()
 
 
 def _first_answers(run: Measurement) -> dict[int, str]:

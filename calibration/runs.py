@@ -12,8 +12,8 @@ from calibration.evaluators import definition_of, version_for
 from calibration.models import EvaluatorVersion, Measurement, Pile
 from calibration.piles import deal_new_labels, labels_in, related_in
 from calibration.questions import SHOW_EXPECTED
-from calibration.results import is_telling
 from calibration.sealed_quotes import refuse_if_quoting_sealed
+from calibration.sealing import is_telling
 from calibration.trust import update_mode_status
 from calibration.verdicts import evaluate, unjudged
 from core.errors import BadInput

@@ -10,8 +10,9 @@ from django.db import transaction
 
 from calibration.models import Answer, LabelRevision, Measurement, Pile, Question
 from calibration.piles import deal_new_labels, labels_in
-from calibration.results import Comparison, is_sealed, pinned, score_of
+from calibration.results import Comparison, pinned, score_of
 from calibration.score import Score
+from calibration.sealing import is_sealed
 from core.errors import BadInput
 from core.models import Member, Role
 from core.projects import lock

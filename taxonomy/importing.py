@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 from django.db import transaction
 
+from annotate.importing import import_notes
 from annotate.models import Outcome
-from annotate.notes import import_notes
 from core.models import Author, Member
 from core.projects import MAX_NAME_LENGTH
 from core.text import counted

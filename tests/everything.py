@@ -14,9 +14,9 @@ from calibration.labels import save_label
 from calibration.models import Answer, Pile
 from calibration.piles import retire_sealed_pile
 from calibration.questions import question_named
-from calibration.results import reveal
 from calibration.reviews import review
 from calibration.runs import start_calibration
+from calibration.sealing import reveal
 from calibration.second_labels import ask_for_second_labels
 from calibration.workbench.suggestions import start_suggestion
 from calibration.workbench.trials import start_trial

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from calibration.models import Answer, Measurement, Pile, Question
-from calibration.results import FEWEST_HIDDEN, Result, is_sealed, measurements_of, pinned, result_of
+from calibration.results import Result, measurements_of, pinned, result_of
+from calibration.sealing import FEWEST_HIDDEN, is_sealed
 from core.models import Member
 from core.stats.paired import Change
 

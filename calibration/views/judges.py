@@ -7,13 +7,13 @@ from django.views.decorators.http import require_POST
 from calibration.checks import CHECKS
 from calibration.evaluators import definition_of, version_for
 from calibration.forecast import addressee, forecast
+from calibration.forms import RunForm
 from calibration.models import Pile
 from calibration.piles import pile_counts
 from calibration.reports.scoreboard import entry_of
 from calibration.runs import start_calibration
 from calibration.verdicts import visible_verdicts
 from calibration.workbench.differences import differences, settings_of
-from calibration.workbench.forms import RunForm
 from calibration.workbench.suggestions import offer_for, start_suggestion
 from core.lookup import one
 from core.web import ProjectRequest, cleaned, go

@@ -5,7 +5,7 @@ from django.http import FileResponse, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_POST
 
-from calibration import results, reviews
+from calibration import results, reviews, sealing
 from calibration.evaluators import version_for
 from calibration.forms import ReviewForm
 from calibration.judge_export import file_name, judge_file
@@ -23,7 +23,7 @@ from traces.display.card import draw_trace
 def measurement(request: ProjectRequest, measurement_id: int) -> HttpResponse:
     run = results.measurement_for(request.member, measurement_id)
     result = results.result_of(run)
-    by, is_sealed = request.GET.get("by"), results.is_sealed(run)
+    by, is_sealed = request.GET.get("by"), sealing.is_sealed(run)
     slices = slices_of(run, by) if by else {}
     context = {
         "run": run,
@@ -48,7 +48,7 @@ def measurement(request: ProjectRequest, measurement_id: int) -> HttpResponse:
 
 @require_POST
 def reveal(request: ProjectRequest, measurement_id: int) -> HttpResponse:
-    results.reveal(request.member, results.measurement_for(request.member, measurement_id))
+    sealing.reveal(request.member, results.measurement_for(request.member, measurement_id))
     return go(request, "disagreements", measurement_id)
 
 

@@ -1,6 +1,5 @@
-"""The forms that define an evaluator, and the one that runs it."""
+"""The forms that define an evaluator."""
 
-from decimal import Decimal
 from typing import Any
 
 from django import forms
@@ -10,31 +9,17 @@ from django.utils.text import Truncator
 from calibration import defining, evaluators, rubric
 from calibration.checks import CHECKS
 from calibration.definitions import Definition
-from calibration.models import EvaluatorVersion, Pile, Question, Suggestion
+from calibration.models import EvaluatorVersion, Question, Suggestion
 from calibration.piles import build_examples
 from calibration.scope import RULES
 from calibration.workbench.option_fields import LinesField, field_for
 from core.errors import BadInput
 from core.forms import Form, ModelField, TextField
 from core.models import Member
-from core.stats.gate import DEFAULT_THRESHOLD
 from traces.importers.reviews import read_verdicts
 from traces.importers.rows import InputFile
 
 Kind = EvaluatorVersion.Kind
-
-
-class RunForm(Form):
-    pile = forms.TypedChoiceField(choices=Pile.choices, coerce=Pile)
-    min_tpr = forms.FloatField(label="Bar for TPR", min_value=0, max_value=1, required=False)
-    min_tnr = forms.FloatField(label="Bar for TNR", min_value=0, max_value=1, required=False)
-    strict = forms.BooleanField(required=False)
-    max_cost = forms.DecimalField(label="Spending cap", min_value=Decimal("0.01"), required=False)
-
-    def clean(self) -> dict[str, Any]:
-        values = self.cleaned_data
-        unset = [name for name in ("min_tpr", "min_tnr") if values.get(name) is None]
-        return values | dict.fromkeys(unset, DEFAULT_THRESHOLD)
 
 
 class EvaluatorForm(Form):

@@ -9,8 +9,8 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_GET
 
 from core import accounts, passwords
+from core.account_forms import AccountForm, PasswordForm, SignInForm
 from core.errors import NotFound
-from core.forms import AccountForm, PasswordForm, SignInForm
 from core.models import User
 from core.web import UserRequest
 

@@ -7,10 +7,10 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from core.errors import FirstfaultError, NotFound
-from core.forms import DefaultModelForm, LimitsForm, PriceForm, ProviderForm
 from core.llm import config
 from core.llm.calls import try_model
 from core.llm.messages import ModelName
+from core.provider_forms import DefaultModelForm, LimitsForm, PriceForm, ProviderForm
 from core.web import UserRequest, cleaned
 
 

@@ -6,7 +6,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from core import accounts, passwords, projects
-from core.forms import RoleForm
+from core.account_forms import RoleForm
 from core.lookup import one
 from core.models import Role
 from core.web import ProjectRequest, cleaned, go, link_to_share

@@ -12,12 +12,14 @@ from core.errors import BadInput, FirstfaultError
 from firstfault.cli import (
     backups,
     calibrate,
+    demo,
     erasing,
     evals,
     exporting,
     importing,
     judges,
     modes,
+    past_imports,
     piles,
     production,
     programs,
@@ -79,9 +81,9 @@ def main() -> None:
 
 for command in (
     server.serve,
-    server.demo,
+    demo.demo,
     importing.import_,
-    sources.imports,
+    past_imports.imports,
     sources.sources,
     importing.notes,
     modes.cluster,

@@ -54,7 +54,7 @@ def calibrate(
     NAME is its latest version, and NAME@1 its first. Exits with 1 if the gate is not met.
     """
     lead = acting_in(project)
-    from calibration import results
+    from calibration import results, sealing
     from calibration.evaluators import offline_version, version_named
     from calibration.forecast import forecast
     from calibration.models import Pile
@@ -73,7 +73,7 @@ def calibrate(
     run = results.measurement_for(lead, job.result["measurement"])
     result = results.result_of(run)
     if disagreements:
-        results.reveal(lead, run)
+        sealing.reveal(lead, run)
     slices = slices_of(run, by) if by else {}
     data = result.as_json() | {"slices": {value: s.as_json() for value, s in slices.items()}}
     sections = [reports.result_report(result), reports.slices_report(result, by or "", slices)]

@@ -9,12 +9,11 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from core.errors import BadInput
+from firstfault.cli.dry_runs import preview_json, preview_text
 from firstfault.cli.reading import (
     Command,
     inputs_named,
     postgres_options,
-    preview_json,
-    preview_text,
     reading_options,
     skip_bad_option,
 )

@@ -1,4 +1,4 @@
-"""Commands for saved PostgreSQL sources and past imports."""
+"""Commands for saved PostgreSQL sources."""
 
 from dataclasses import replace
 
@@ -96,37 +96,3 @@ def remove(name: str, project: str | None) -> None:
 
     remove_source(owner, source_named(owner, name))
     show(False, None, f"Removed {name}.")
-
-
-@click.group()
-def imports() -> None:
-    """List past imports of traces, and undo one."""
-
-
-@imports.command("list")
-@project_option
-@json_option
-def list_imports(project: str | None, as_json: bool) -> None:
-    """Show past imports, the latest first."""
-    lead = acting_in(project)
-    from firstfault.undo import imports_of
-
-    names = ("id", "name", "added", "revised", "is_worked_on")
-    rows = [{name: getattr(origin, name) for name in names} for origin in imports_of(lead)]
-    lines = [
-        "{id:>5}  {name}: {added:,} added, {revised:,} revised".format(**row)
-        + (", worked on" if row["is_worked_on"] else "")
-        for row in rows
-    ]
-    show(as_json, {"imports": rows}, "\n".join(lines) or "There is no import yet.")
-
-
-@imports.command("undo")
-@click.argument("number", type=int)
-@project_option
-def undo(number: int, project: str | None) -> None:
-    """Remove an import's traces, unless somebody has worked on them."""
-    lead = acting_in(project)
-    from firstfault.undo import undo_import
-
-    show(False, None, undo_import(lead, number))

@@ -5,7 +5,7 @@ from django.shortcuts import render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from core.forms import RoleForm
+from core.account_forms import RoleForm
 from core.tokens import create_token, revoke_token, tokens_of
 from core.web import ProjectRequest, cleaned, go, link_to_share
 from traces.live import live_import

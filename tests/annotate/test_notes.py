@@ -3,8 +3,9 @@ import json
 
 import pytest
 
+from annotate.importing import import_notes
 from annotate.models import Outcome
-from annotate.notes import import_notes, notes_of, save_note, search_notes, standing_notes
+from annotate.notes import notes_of, save_note, search_notes, standing_notes
 from annotate.overlap import settle
 from annotate.queue import reading_queue
 from annotate.rounds import start_round

@@ -9,7 +9,7 @@ from calibration.evaluators import add_check, add_imported_verdicts
 from calibration.models import Pile
 from calibration.piles import deal_new_labels, piles_of
 from calibration.questions import ensure_question
-from calibration.results import reveal
+from calibration.sealing import reveal
 from firstfault.api.routes import api
 from production.monitors import Terms, add_monitor
 from production.watching import start_watching

@@ -10,8 +10,9 @@ from calibration import piles
 from calibration.models import Pile, Reveal, Verdict
 from calibration.questions import question_named
 from calibration.reports.sealed_log import sealed_log
-from calibration.results import is_sealed, result_of, reveal
+from calibration.results import result_of
 from calibration.sealed_quotes import refuse_if_quoting_sealed
+from calibration.sealing import is_sealed, reveal
 from core.errors import BadInput
 from core.models import Job, Role
 from core.tokens import create_token

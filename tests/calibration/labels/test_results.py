@@ -7,9 +7,10 @@ from calibration.models import Pile
 from calibration.questions import question_named
 from calibration.reports.comparing import pair
 from calibration.reports.explain import evidence
-from calibration.results import disagreements_of, result_of, reveal
+from calibration.results import disagreements_of, result_of
 from calibration.reviews import review
 from calibration.score import Score
+from calibration.sealing import reveal
 from calibration.slices import slices_of
 from calibration.trust import trust
 from core.errors import Forbidden

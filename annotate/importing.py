@@ -1,0 +1,45 @@
+"""Import notes."""
+
+from collections.abc import Iterable
+
+from django.db import transaction
+
+from annotate.models import Note
+from annotate.notes import locked_note, reopen_if_changed
+from core.models import Member, Role
+from core.projects import author_named
+from traces.import_report import ImportReport
+from traces.importers.rows import BadRow, NoteRow
+from traces.pairing import with_traces, without_contradictions
+
+# Work in a file that names no author is not passed off as the importer's own.
+UNNAMED_AUTHOR = "Imported"
+
+
+@transaction.atomic
+def import_notes(
+    lead: Member, rows: Iterable[NoteRow | BadRow], *, author: str = "", skip_bad: bool = False
+) -> tuple[ImportReport, list[tuple[NoteRow, Note]]]:
+    """`author` is for the rows that name none."""
+    lead.require(Role.LEAD)
+    report = ImportReport("note")
+    pairs = without_contradictions(
+        with_traces(lead, rows, report),
+        report,
+        key=lambda row: (row.trace_id, row.author, row.by_model),
+        value=lambda row: (row.outcome, row.text),
+    )
+    report.refuse_if_bad(len(pairs), skip_bad=skip_bad)
+    imported = []
+    for row, trace in pairs:
+        name = row.author or author or UNNAMED_AUTHOR
+        note = locked_note(trace, author_named(lead.project, name, is_model=row.by_model))
+        before, is_new = note.outcome, not note.revision
+        pin = row.pin or (note.pin if note.text == row.text else {})
+        if is_new and row.overruled:
+            note.overruled_by = lead
+        values = {"outcome": row.outcome, "text": row.text, "pin": pin}
+        report.count(note.take_from_file(lead, values, row.created_at, row.revisions))
+        reopen_if_changed(note, before)
+        imported.append((row, note))
+    return report, imported

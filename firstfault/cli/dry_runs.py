@@ -1,0 +1,58 @@
+"""What a dry run shows of how its files or tables will be read."""
+
+from dataclasses import asdict
+from typing import Any
+
+from core.text import counted
+from traces.importers.rows import (
+    BadRow,
+    Preview,
+    TraceRow,
+)
+
+PREVIEWED_ROWS = 3
+PREVIEW_WIDTH = 160
+
+
+def preview_json(name: str, preview: Preview) -> dict[str, Any]:
+    return {
+        "files": name,
+        "format": preview.format,
+        "fields": preview.fields,
+        "metadata": preview.metadata,
+        "withheld": preview.withheld,
+        "records": [_record(row) for row in _first_rows(preview)],
+    }
+
+
+def preview_text(name: str, preview: Preview) -> str:
+    lines = [f"{name}: {preview.title}"]
+    lines += [f"  {field:<12} <- {path}" for field, path in preview.fields.items()]
+    for title, keys in (("metadata", preview.metadata), ("withheld", preview.withheld)):
+        lines += [f"  {title:<12} {', '.join(keys)}"] if keys else []
+    for row in _first_rows(preview):
+        lines += ["", str(row.place)]
+        lines += [f"  {field:<12} {_brief(field, it)}" for field, it in _record(row).items() if it]
+    return "\n".join(lines) + "\n"
+
+
+def _first_rows(preview: Preview) -> list[Any]:
+    return [row for row in preview.rows if not isinstance(row, BadRow)][:PREVIEWED_ROWS]
+
+
+def _record(row: Any) -> dict[str, Any]:
+    if isinstance(row, TraceRow):
+        return row.record.as_json()
+    fields = {name: value for name, value in asdict(row).items() if name != "place"}
+    return {n: v.isoformat() if n.endswith("_at") and v else v for n, v in fields.items()}
+
+
+def _brief(field: str, value: Any) -> str:
+    if field == "context":
+        value = f"{counted(len(value), 'passage')}: {', '.join(each['ref'] for each in value)}"
+    elif field == "messages":
+        value = f"{counted(len(value), 'step')}: {', '.join(each['role'] for each in value)}"
+    elif isinstance(value, dict):
+        value = ", ".join(f"{key}={item}" for key, item in value.items())
+    text = " ".join(str(value)[: 4 * PREVIEW_WIDTH].split())
+    return text if len(text) <= PREVIEW_WIDTH else text[: PREVIEW_WIDTH - 1] + "…"
