@@ -8,12 +8,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from calibration.defining import define_check, define_judge
-from calibration.definitions import (
-    Definition,
-    Imported,
-    Pipeline,
-    read_definition,
-)
+from calibration.definitions import Definition, Imported, Pipeline, read_definition
 from calibration.models import Evaluator, EvaluatorVersion, Question, Suggestion, Verdict
 from calibration.outcome import Finding, Outcome
 from calibration.questions import show_expected

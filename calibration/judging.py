@@ -1,6 +1,5 @@
 """What a model judge is sent, and how its reply is read."""
 
-import json
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -13,6 +12,7 @@ from core.llm.calls import UnreadableReply
 from core.llm.fence import fenced
 from core.llm.messages import ModelName, Request
 from core.text import storable
+from traces.importers.values import json_text
 from traces.metadata import lookup
 from traces.record import Message, Passage, TraceRecord
 
@@ -131,14 +131,14 @@ def _words(text: str) -> str:
 
 def as_text(trace: TraceRecord) -> str:
     sections = {
-        "Metadata": _json(trace.metadata) if trace.metadata else "",
+        "Metadata": json_text(trace.metadata) if trace.metadata else "",
         "Input": trace.input,
         "Conversation": "\n\n".join(map(_message, trace.messages)),
         "Retrieved passages": "\n\n".join(
             _passage(number, passage) for number, passage in enumerate(trace.context, 1)
         ),
         "Output": trace.output,
-        "Citations recorded by the system": _json(trace.citations) if trace.citations else "",
+        "Citations recorded by the system": json_text(trace.citations) if trace.citations else "",
         "Error": trace.error,
         "Expected answer": trace.expected,
     }
@@ -147,7 +147,7 @@ def as_text(trace: TraceRecord) -> str:
 
 def _passage(number: int, passage: Passage) -> str:
     details = {key: value for key, value in passage.items() if key not in ("ref", "text")}
-    heading = f"[{number}] [doc:{passage['ref']}] {_json(details) if details else ''}"
+    heading = f"[{number}] [doc:{passage['ref']}] {json_text(details) if details else ''}"
     return f"{heading.rstrip()}\n{passage['text']}"
 
 
@@ -156,7 +156,3 @@ def _message(message: Message) -> str:
     lines = [f"{speaker}{' (error)' if message.get('error') else ''}: {message['content']}"]
     lines += [f"calls {c['name']}({c['arguments']})" for c in message.get("tool_calls", [])]
     return "\n".join(lines)
-
-
-def _json(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False)

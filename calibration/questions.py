@@ -1,7 +1,6 @@
 """Questions: one for one failure mode, answered pass or fail."""
 
 from collections.abc import Collection
-from itertools import count
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -14,6 +13,7 @@ from core.errors import BadInput
 from core.lookup import one
 from core.models import Member, Role
 from core.projects import clean_name, lock
+from core.text import numbered
 from taxonomy.models import Mode
 from traces.models import Sample
 
@@ -62,8 +62,7 @@ def create_question(
     taken = set(questions_of(lead).values_list("name", flat=True))
     if not name:
         stem = slugify(mode.name if mode else text)[:40].strip("-") or "question"
-        names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
-        name = next(name for name in names if name not in taken)
+        name = next(name for name in numbered(stem) if name not in taken)
     name = clean_name(name, "question")
     if name in taken:
         raise BadInput(f'There is already a question named "{name}". Choose another name.')

@@ -6,15 +6,7 @@ from typing import Any
 
 from django.db.models import Q, QuerySet
 
-from calibration.models import (
-    Answer,
-    LabelRevision,
-    Measurement,
-    Pile,
-    Review,
-    Stage,
-    Verdict,
-)
+from calibration.models import Answer, LabelRevision, Measurement, Pile, Review, Stage, Verdict
 from calibration.parts import part_scores
 from calibration.score import Score, cell_of
 from calibration.sealing import is_retired, is_sealed, runs_on_same_pile

@@ -2,12 +2,7 @@
 
 from django.db.models import QuerySet
 
-from calibration.models import (
-    LabelRevision,
-    Measurement,
-    Pile,
-    Reveal,
-)
+from calibration.models import LabelRevision, Measurement, Pile, Reveal
 from core.models import Member, Role
 
 # A count over fewer sealed traces than this gives away their verdicts.

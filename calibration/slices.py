@@ -1,6 +1,5 @@
 """A measurement split by a metadata field, without giving away single sealed verdicts."""
 
-import json
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -18,6 +17,7 @@ from core.models import Member, Role
 from core.projects import lock
 from core.stats.gate import Gate
 from core.stats.rate import Rate
+from traces.importers.values import as_text
 from traces.metadata import leaves, lookup
 
 NO_VALUE = "(none)"
@@ -58,9 +58,7 @@ def slice_fields(labels: Iterable[LabelRevision]) -> list[str]:
 
 
 def slice_name(value: Any) -> str:
-    if value is None:
-        return NO_VALUE
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return NO_VALUE if value is None else as_text(value)
 
 
 def require_slice_field(lead: Member, question: Question, pile: Pile, field: str) -> None:

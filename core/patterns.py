@@ -5,13 +5,15 @@ import re
 
 import regex
 
+from core.text import shortened
+
 _MOST_REPEATS = 100_000
 _LEAST_COUNT = re.compile(r"\{([\d\s]++)")
 
 
 def compiled(pattern: str) -> "regex.Pattern[str]":
     """Raises `ValueError`, with a reason for whoever wrote it."""
-    shown = f"“{pattern if len(pattern) <= 80 else pattern[:79] + '…'}”"
+    shown = f"“{shortened(pattern, 80)}”"
     # Compiling writes out each repeat, and no timeout covers that.
     counts = (int("".join(count.split()) or 1) or 1 for count in _LEAST_COUNT.findall(pattern))
     if math.prod(counts) > _MOST_REPEATS:

@@ -1,7 +1,5 @@
 """Projects, and who belongs to them."""
 
-from itertools import count
-
 from django.db import connection, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -10,6 +8,7 @@ from django.utils.text import slugify
 from core.errors import BadInput, Forbidden
 from core.lookup import one
 from core.models import AuditEntry, Author, Invitation, Member, Project, Role, Token, User
+from core.text import numbered
 
 MAX_NAME_LENGTH = 150
 
@@ -37,8 +36,7 @@ def create_project(owner: User, name: str, *, slug: str = "", is_demo: bool = Fa
 
 
 def free_slug(name: str, wanted: str = "") -> str:
-    stem = wanted or slugify(name)[:50] or "project"
-    slugs = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
+    slugs = numbered(wanted or slugify(name)[:50] or "project")
     return next(slug for slug in slugs if not Project.objects.filter(slug=slug).exists())
 
 
@@ -53,8 +51,7 @@ def add_member(project: Project, user: User, role: Role) -> Member:
 def free_name(project: Project, name: str) -> str:
     """Taking a name that is in use would also take that author's notes and labels."""
     taken = set(Author.objects.filter(project=project).values_list("name", flat=True))
-    names = (name if number == 1 else f"{name} ({number})" for number in count(1))
-    return next(name for name in names if name not in taken)
+    return next(each for each in numbered(name, " ({})") if each not in taken)
 
 
 def author_named(project: Project, name: str, *, is_model: bool = False) -> Author:

@@ -1,7 +1,9 @@
 """Small pieces of text that every surface needs."""
 
 import re
+from collections.abc import Iterator
 from datetime import timedelta
+from itertools import count
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
@@ -14,6 +16,17 @@ def storable(text: str) -> str:
 def counted(number: int, noun: str, plural: str | None = None) -> str:
     """`1 trace`, `1,200 traces`."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def shortened(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def numbered(name: str, suffix: str = "-{}") -> Iterator[str]:
+    """`name`, `name-2`, `name-3` and so on, for taking the first that is free."""
+    yield name
+    for number in count(2):
+        yield name + suffix.format(number)
 
 
 def roughly(duration: timedelta) -> str:

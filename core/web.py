@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 from django import forms
 from django.conf import settings
 from django.contrib import messages
+from django.core.paginator import Page, Paginator
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect, JsonResponse, QueryDict
 from django.http.response import HttpResponseBase
 from django.middleware.gzip import GZipMiddleware
@@ -125,6 +126,11 @@ def cleaned(form: forms.BaseForm) -> dict[str, Any]:
         label = f"{form[name].label}: " if name in form.fields else ""
         raise BadInput(f"{label}{problems[0]}")
     return form.cleaned_data
+
+
+def page_asked(request: HttpRequest, rows: Any, per_page: int) -> "Page[Any]":
+    """The page that the address names, for `parts/pages.html`."""
+    return Paginator(rows, per_page).get_page(request.GET.get("page"))
 
 
 def ids_in(sent: QueryDict, name: str) -> list[int]:

@@ -43,6 +43,11 @@ def word_diff(draft: str, sent: str, *, with_markers: bool = False) -> list[Piec
     before, after = map(_WORD.findall, texts)
     if max(len(before), len(after)) > MOST_WORDS:
         return None
+    return pieces_between(before, after)
+
+
+def pieces_between(before: list[str], after: list[str]) -> list[Piece]:
+    """Each word comes with the space after it, which is no difference."""
     pieces = []
     for step in Indel.opcodes([w.strip() for w in before], [w.strip() for w in after]):
         if step.tag == "delete":

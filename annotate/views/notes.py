@@ -1,4 +1,3 @@
-from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import render
 
@@ -8,7 +7,7 @@ from annotate.notes import hidden_notes, notes_of, search_notes, visible_notes
 from annotate.suggestions import suggestions_for
 from core.lookup import one
 from core.models import Author
-from core.web import ProjectRequest, cleaned
+from core.web import ProjectRequest, cleaned, page_asked
 from traces.display.card import draw_trace
 
 
@@ -18,7 +17,7 @@ def notes(request: ProjectRequest) -> HttpResponse:
     found = search_notes(member, asked["q"], author_id=asked["author"], outcome=asked["outcome"])
     context = {
         "asked": asked,
-        "page": Paginator(found, 100).get_page(request.GET.get("page")),
+        "page": page_asked(request, found, 100),
         "authors": Author.objects.filter(pk__in=notes_of(member).values("author")).order_by("name"),
         "outcomes": [choice for choice in Outcome.choices if choice[0] != Outcome.UNDONE],
         "suggested": suggestions_for(member).count() if member.is_lead else 0,

@@ -1,5 +1,4 @@
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_POST
@@ -18,7 +17,7 @@ from annotate.rounds import (
 from core.models import Role
 from core.projects import members_of
 from core.text import counted
-from core.web import ProjectRequest, cleaned, go, link_to_share
+from core.web import ProjectRequest, cleaned, go, link_to_share, page_asked
 from traces.samples import sample_for
 
 
@@ -55,7 +54,7 @@ def round_page(request: ProjectRequest, number: int) -> HttpResponse:
         "members": members,
         "not_reading": [each for each in members if each not in readers],
         "overlap": shared,
-        "page": Paginator(shared.traces if shared else [], 100).get_page(request.GET.get("page")),
+        "page": page_asked(request, shared.traces if shared else [], 100),
         "link": link_to_share(request, go(request, "read", query={"scope": "round"}).url),
     }
     return render(request, "annotate/round.html", context)

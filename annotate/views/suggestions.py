@@ -1,18 +1,17 @@
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_POST
 
 from annotate.suggestions import settle_suggestion, suggestions_for
-from core.web import ProjectRequest, back
+from core.web import ProjectRequest, back, page_asked
 from traces.display.card import draw_trace
 from traces.store import trace_for
 
 
 def suggestions(request: ProjectRequest) -> HttpResponse:
     """One at a time beside its trace, since that is the only way to tell whether it is right."""
-    page = Paginator(suggestions_for(request.member), 1).get_page(request.GET.get("page"))
+    page = page_asked(request, suggestions_for(request.member), 1)
     shown = next(iter(page), None)
     card = shown and draw_trace(trace_for(request.member, shown.trace_id).record)
     context = {"page": page, "suggestion": shown, "card": card}

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from calibration.outcome import Finding, Outcome
 from core.errors import BadInput
+from core.text import shortened
 from traces.record import TraceRecord
 
 LONGEST_QUOTE = 500
@@ -61,4 +62,4 @@ def not_applicable(critique: str) -> Finding:
 
 
 def quoted(name: str) -> str:
-    return f"“{name if len(name) <= 80 else name[:79] + '…'}”"
+    return f"“{shortened(name, 80)}”"

@@ -1,5 +1,4 @@
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_POST
@@ -12,7 +11,7 @@ from calibration.piles import labels_with_piles
 from calibration.questions import question_for, question_to_label
 from core.lookup import one
 from core.text import counted
-from core.web import ProjectRequest, cleaned, go
+from core.web import ProjectRequest, cleaned, go, page_asked
 from traces.display.card import draw_trace
 from traces.models import Trace
 from traces.store import trace_for
@@ -50,7 +49,7 @@ def label(request: ProjectRequest, question_id: int) -> HttpResponse:
 def label_list(request: ProjectRequest, question_id: int) -> HttpResponse:
     question = question_for(request.member, question_id)
     rows = labels_with_piles(question, request.GET.get("pile"), request.GET.get("verdict"))
-    page = Paginator(rows, 100).get_page(request.GET.get("page"))
+    page = page_asked(request, rows, 100)
     return render(request, "calibration/labels.html", {"question": question, "page": page})
 
 

@@ -1,6 +1,5 @@
 import io
 
-from django.core.paginator import Paginator
 from django.http import FileResponse, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_POST
@@ -16,7 +15,7 @@ from calibration.reports import explain
 from calibration.reports.comparing import contenders
 from calibration.slices import WHY_WITHHELD, slice_fields, slices_of
 from calibration.trust import level_of
-from core.web import ProjectRequest, cleaned, go
+from core.web import ProjectRequest, cleaned, go, page_asked
 from traces.display.card import draw_trace
 
 
@@ -60,7 +59,7 @@ def disagreements(request: ProjectRequest, measurement_id: int) -> HttpResponse:
         found = [each for each in results.comparisons_of(lead, run) if each.cell.startswith(cell)]
     else:
         found = results.disagreements_of(lead, run)
-    page = Paginator(found, 1).get_page(request.GET.get("page"))
+    page = page_asked(request, found, 1)
     if request.method == "POST":
         sent = cleaned(ReviewForm(request.POST))
         reviews.review(lead, run, **sent)

@@ -3,19 +3,12 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
-from rapidfuzz.distance import Indel
+from traces.edits import Piece, pieces_between
 
 _PIECE = re.compile(r"\S+\s*|\s+")
-
-
-@dataclass(frozen=True)
-class Piece:
-    change: str  # equal, delete or insert
-    text: str
 
 
 def settings_of(config: Mapping[str, Any]) -> dict[str, str]:
@@ -38,14 +31,10 @@ def differences(before: Mapping[str, Any], after: Mapping[str, Any]) -> dict[str
 
 
 def _pieces(before: str, after: str) -> Iterator[Piece]:
-    old, new = _PIECE.findall(before), _PIECE.findall(after)
-    steps = Indel.opcodes([word.strip() for word in old], [word.strip() for word in new])
+    pieces = pieces_between(_PIECE.findall(before), _PIECE.findall(after))
     # Within one change, what went is read before what came.
-    changes = groupby(steps, key=lambda step: step.tag == "equal")
-    for step in (each for _, run in changes for each in sorted(run, key=lambda step: step.tag)):
-        gone = step.tag == "delete"
-        words = old[step.src_start : step.src_end] if gone else new[step.dest_start : step.dest_end]
-        yield Piece(step.tag, "".join(words))
+    for _, run in groupby(pieces, key=lambda piece: piece.kind == "equal"):
+        yield from sorted(run, key=lambda piece: piece.kind)
 
 
 def _in_words(value: Any) -> str:

@@ -1,6 +1,5 @@
 from django import forms
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_POST
@@ -8,7 +7,7 @@ from django.views.decorators.http import require_POST
 from core import alerts
 from core.errors import CouldNotFinish
 from core.forms import Form
-from core.web import ProjectRequest, cleaned, go
+from core.web import ProjectRequest, cleaned, go, page_asked
 
 PAGE_LENGTH = 50
 
@@ -30,9 +29,8 @@ def alert_list(request: ProjectRequest) -> HttpResponse:
     if request.method == "POST":
         alerts.mark_seen(request.member, cleaned(SeenForm(request.POST))["up_to"])
         return go(request, "alerts")
-    pages = Paginator(alerts.alerts_of(request.member), PAGE_LENGTH)
     context = {
-        "page": pages.get_page(request.GET.get("page")),
+        "page": page_asked(request, alerts.alerts_of(request.member), PAGE_LENGTH),
         "newest_unseen": alerts.new_alerts(request.member).first(),
         "has_webhook": alerts.has_webhook(request.member),
         "form": WebhookForm(),

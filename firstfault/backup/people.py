@@ -1,12 +1,12 @@
 """Whose account each of a backup's people is here. Nobody gets a password or the installation."""
 
 from collections.abc import Sequence
-from itertools import count
 
 from django.contrib.auth.hashers import make_password
 
 from core.accounts import local_owner
 from core.models import User
+from core.text import numbered
 from firstfault.backup.file import Account
 
 
@@ -35,7 +35,7 @@ def _as_owner(owner: User, account: Account) -> User:
 
 
 def _new(account: Account) -> User:
-    names = (account.username if n == 1 else f"{account.username}-{n}" for n in count(1))
+    names = numbered(account.username)
     return User.objects.create(
         username=next(n for n in names if not User.objects.filter(username__iexact=n).exists()),
         email=account.email,

@@ -10,6 +10,8 @@ from firstfault.cli.shared import (
     GATE_NOT_MET,
     acting_in,
     json_option,
+    max_cost_option,
+    pile_option,
     project_option,
     say,
     show,
@@ -21,18 +23,13 @@ SHARE = click.FloatRange(0, 1)
 
 @click.command()
 @click.argument("name")
-@click.option("--pile", type=click.Choice(["sealed", "build"]), default="sealed", show_default=True)
+@pile_option
 @click.option("--by", metavar="FIELD", help="Also give the rates by this metadata field.")
 @click.option("--min-tpr", type=SHARE, default=DEFAULT_THRESHOLD, show_default=True, metavar="X")
 @click.option("--min-tnr", type=SHARE, default=DEFAULT_THRESHOLD, show_default=True, metavar="X")
 @click.option("--strict", is_flag=True, help="Pass only if both whole intervals clear their bars.")
 @click.option("--offline", is_flag=True, help="Measure only a pipeline's parts that need no model.")
-@click.option(
-    "--max-cost",
-    type=click.FloatRange(0.01, 999_999),
-    metavar="DOLLARS",
-    help="Stop before spending more. Run again to go on.",
-)
+@max_cost_option
 @click.option(
     "--disagreements", is_flag=True, help="List them. On the sealed pile this is a logged reveal."
 )

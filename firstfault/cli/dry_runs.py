@@ -3,12 +3,8 @@
 from dataclasses import asdict
 from typing import Any
 
-from core.text import counted
-from traces.importers.rows import (
-    BadRow,
-    Preview,
-    TraceRow,
-)
+from core.text import counted, shortened
+from traces.importers.rows import BadRow, Preview, TraceRow
 
 PREVIEWED_ROWS = 3
 PREVIEW_WIDTH = 160
@@ -54,5 +50,4 @@ def _brief(field: str, value: Any) -> str:
         value = f"{counted(len(value), 'step')}: {', '.join(each['role'] for each in value)}"
     elif isinstance(value, dict):
         value = ", ".join(f"{key}={item}" for key, item in value.items())
-    text = " ".join(str(value)[: 4 * PREVIEW_WIDTH].split())
-    return text if len(text) <= PREVIEW_WIDTH else text[: PREVIEW_WIDTH - 1] + "…"
+    return shortened(" ".join(str(value)[: 4 * PREVIEW_WIDTH].split()), PREVIEW_WIDTH)

@@ -17,14 +17,7 @@ from firstfault.cli.reading import (
     reading_options,
     skip_bad_option,
 )
-from firstfault.cli.shared import (
-    acting_in,
-    importing_into,
-    json_option,
-    project_option,
-    say,
-    show,
-)
+from firstfault.cli.shared import acting_in, importing_into, json_option, project_option, say, show
 from traces.importers.rows import PostgresOptions, Preview, ReadOptions
 
 if TYPE_CHECKING:

@@ -12,6 +12,7 @@ from firstfault.cli.reading import input_file, key_values, reading_options, skip
 from firstfault.cli.shared import (
     acting_in,
     json_option,
+    pile_option,
     project_option,
     question_option,
     show,
@@ -120,7 +121,7 @@ def add(
 
 @judge.command()
 @question_option
-@click.option("--pile", type=click.Choice(["sealed", "build"]), default="sealed", show_default=True)
+@pile_option
 @click.option("--against", metavar="NAME", help="The baseline.  [default: the oldest version]")
 @project_option
 @json_option

@@ -5,9 +5,16 @@ from decimal import Decimal
 import click
 
 from core.errors import BadInput
-from firstfault.cli.shared import acting_in, json_option, project_option, say, show, wait_for
-
-DOLLARS = click.FloatRange(0.01, 999_999)
+from firstfault.cli.shared import (
+    DOLLARS,
+    acting_in,
+    json_option,
+    max_cost_option,
+    project_option,
+    say,
+    show,
+    wait_for,
+)
 
 
 @click.command()
@@ -17,12 +24,7 @@ DOLLARS = click.FloatRange(0.01, 999_999)
 )
 @click.option("--sample", type=click.IntRange(1), metavar="N", help="A random N, instead of all.")
 @click.option("--seed", type=click.IntRange(0), default=0, show_default=True, metavar="N")
-@click.option(
-    "--max-cost",
-    type=DOLLARS,
-    metavar="DOLLARS",
-    help="Stop before spending more. Run again to go on.",
-)
+@max_cost_option
 @project_option
 @json_option
 def score(

@@ -11,12 +11,7 @@ import click
 from core.errors import BadInput
 from core.text import counted, storable
 from firstfault.cli.shared import say
-from traces.importers.rows import (
-    PROMPT_PASSAGES,
-    InputFile,
-    PostgresOptions,
-    ReadOptions,
-)
+from traces.importers.rows import PROMPT_PASSAGES, InputFile, PostgresOptions, ReadOptions
 
 if TYPE_CHECKING:
     from traces.importers.inputs import Input

@@ -5,7 +5,7 @@ from calibration.reports import explain
 from calibration.reports.comparing import Contender
 from calibration.results import Comparison, Result
 from calibration.slices import WHY_WITHHELD, Slice
-from core.text import counted
+from core.text import counted, shortened
 from evals.engine.comparing import compare
 from evals.engine.record import Run
 from production.estimates import Estimate
@@ -101,8 +101,7 @@ def disagreement_report(each: Comparison) -> str:
 
 
 def _one_line(text: str) -> str:
-    line = " ".join(text.split())
-    return line if len(line) <= LINE else line[: LINE - 1] + "…"
+    return shortened(" ".join(text.split()), LINE)
 
 
 def variants_report(run: Run) -> str:

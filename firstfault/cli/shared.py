@@ -17,12 +17,22 @@ if TYPE_CHECKING:
 
 GATE_NOT_MET, BAD_INPUT, COULD_NOT_FINISH = 1, 2, 3
 DEFAULT_PROJECT = "default"
+DOLLARS = click.FloatRange(0.01, 999_999)
 
 project_option = click.option(
     "-p", "--project", metavar="PROJECT", help="Needed once there is more than one."
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 question_option = click.option("-q", "--question", required=True, metavar="QUESTION")
+pile_option = click.option(
+    "--pile", type=click.Choice(["sealed", "build"]), default="sealed", show_default=True
+)
+max_cost_option = click.option(
+    "--max-cost",
+    type=DOLLARS,
+    metavar="DOLLARS",
+    help="Stop before spending more. Run again to go on.",
+)
 
 # A trace's text must not be able to move the cursor or retitle the window.
 _TERMINAL_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")

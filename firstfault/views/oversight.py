@@ -1,12 +1,11 @@
 """The audit log, and erasure."""
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from core.models import Role
-from core.web import ProjectRequest, go
+from core.web import ProjectRequest, go, page_asked
 from firstfault.audit import audit_log
 from firstfault.erasing import projects, traces
 from traces.counting import trace_count
@@ -22,7 +21,7 @@ def audit(request: ProjectRequest) -> HttpResponse:
     context = {
         "kinds": sorted({event.what for event in events}),
         "chosen": chosen,
-        "page": Paginator(shown, EVENTS_PER_PAGE).get_page(request.GET.get("page")),
+        "page": page_asked(request, shown, EVENTS_PER_PAGE),
     }
     return render(request, "firstfault/audit.html", context)
 

@@ -3,14 +3,14 @@
 from collections import Counter
 
 from django import forms
-from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils.http import urlencode
 
 from core.errors import BadInput
+from core.forms import Form
 from core.models import Role
-from core.web import ProjectRequest, go
+from core.web import ProjectRequest, go, page_asked
 from firstfault.finding import Found, find_traces
 from firstfault.views.traces import asked_in, rows_of
 from traces.facets import usual_values, values_by_trace
@@ -24,7 +24,7 @@ LARGEST_SAMPLE = 10_000
 SHOWN_STRATA = 12
 
 
-class SampleForm(forms.Form):
+class SampleForm(Form):
     size = forms.IntegerField(label="How many", min_value=1, max_value=LARGEST_SAMPLE, initial=100)
     method = forms.TypedChoiceField(
         label="How to pick them",
@@ -63,14 +63,14 @@ class SampleForm(forms.Form):
 
 
 def samples(request: ProjectRequest) -> HttpResponse:
-    page = Paginator(samples_of(request.member), PAGE_SIZE).get_page(request.GET.get("page"))
+    page = page_asked(request, samples_of(request.member), PAGE_SIZE)
     return render(request, "firstfault/samples.html", {"page": page})
 
 
 def new_sample(request: ProjectRequest) -> HttpResponse:
     request.member.require(Role.LEAD)
     found = find_traces(request.member, asked_in(request))
-    form = SampleForm(request.POST or None, label_suffix="")
+    form = SampleForm(request.POST or None)
     if form.is_valid():
         try:
             return go(request, "sample", _draw(request, found, form).pk)
@@ -89,7 +89,7 @@ def new_sample(request: ProjectRequest) -> HttpResponse:
 def sample(request: ProjectRequest, sample_id: int) -> HttpResponse:
     sample = sample_for(request.member, sample_id)
     ids = sample.items.order_by("pk").values_list("trace", flat=True)
-    page = Paginator(ids, PAGE_SIZE).get_page(request.GET.get("page"))
+    page = page_asked(request, ids, PAGE_SIZE)
     context = {"sample": sample, "page": page, "rows": rows_of(request.member, list(page))}
     if sample.field:
         values = values_by_trace(Trace.objects.filter(pk__in=ids), sample.field)

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils.http import urlencode
@@ -18,7 +17,7 @@ from calibration.trust import trust
 from calibration.verdicts import visible_verdicts
 from core.errors import BadInput
 from core.models import Member
-from core.web import ProjectRequest, go, status_of
+from core.web import ProjectRequest, go, page_asked, status_of
 from firstfault import finding
 from production.standing import standings_of
 from taxonomy.models import Mode, Placement
@@ -75,7 +74,7 @@ def trace_list(request: ProjectRequest) -> HttpResponse:
 
 def crashes(request: ProjectRequest) -> HttpResponse:
     groups = crash_groups(traces_of(request.member))
-    page = Paginator(groups, PAGE_SIZE).get_page(request.GET.get("page"))
+    page = page_asked(request, groups, PAGE_SIZE)
     return render(request, "firstfault/crashes.html", {"page": page})
 
 

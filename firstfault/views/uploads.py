@@ -1,13 +1,12 @@
 """The import page, an upload's preview, and past imports."""
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_POST
 
 from core.models import Role
-from core.web import ProjectRequest, cleaned, go
+from core.web import ProjectRequest, cleaned, go, page_asked
 from firstfault.importing import uploads
 from firstfault.importing.files import Plan, name_of
 from firstfault.importing.previews import preview_upload, without_flags
@@ -29,7 +28,7 @@ def import_page(request: ProjectRequest) -> HttpResponse:
         files = [(file.name or "upload", file) for file in request.FILES.getlist("file")]
         return go(request, "upload", uploads.receive(lead, files).pk)
     context = {
-        "page": Paginator(imports_of(lead), IMPORTS_PER_PAGE).get_page(request.GET.get("page")),
+        "page": page_asked(request, imports_of(lead), IMPORTS_PER_PAGE),
         "sources": sources_of(lead) if lead.is_owner else [],
         "schedules": Source.Every.choices,
     }

@@ -1,6 +1,5 @@
 """The counts, by slice and by round, and the traces behind each of them."""
 
-from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils.http import content_disposition_header
@@ -10,7 +9,7 @@ from annotate.rounds import rounds_of
 from core.charts import axis_top
 from core.errors import BadInput
 from core.models import Role
-from core.web import ProjectRequest
+from core.web import ProjectRequest, page_asked
 from taxonomy.changes import last_undoable
 from taxonomy.counts import FINE, UNSORTED, Tally, round_numbered, tally
 from taxonomy.discovery import discovery_of
@@ -69,7 +68,7 @@ def traces(request: ProjectRequest) -> HttpResponse:
     if field:
         findings = next((s.findings for s in slices_of(counts, field) if s.value == value), [])
     hits = [finding.note_id for finding in findings if finding.under == under]
-    page = Paginator(hits, PAGE_SIZE).get_page(request.GET.get("page"))
+    page = page_asked(request, hits, PAGE_SIZE)
     context = {
         "tally": counts,
         "name": _headings(counts).get(under, "No such failure mode"),

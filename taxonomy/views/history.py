@@ -2,7 +2,6 @@
 
 from django import forms
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.utils.http import content_disposition_header
@@ -10,7 +9,7 @@ from django.views.decorators.http import require_POST
 
 from core.forms import Form
 from core.models import Role
-from core.web import ProjectRequest, back, cleaned, go, wants_json
+from core.web import ProjectRequest, back, cleaned, go, page_asked, wants_json
 from taxonomy import changes, versions
 from taxonomy.board import undo_state
 from taxonomy.models import Change, Mode
@@ -27,7 +26,7 @@ def history(request: ProjectRequest) -> HttpResponse:
     lead = request.member
     every = changes.changes_of(lead).select_related("undone_by").defer(*Change.DETAILS)
     context = {
-        "page": Paginator(every, PAGE_SIZE).get_page(request.GET.get("page")),
+        "page": page_asked(request, every, PAGE_SIZE),
         "versions": versions.versions_of(lead).defer("content"),
         "offers_template": versions.is_ready_for_template(lead),
         "read_first": versions.READ_BEFORE_TEMPLATE,

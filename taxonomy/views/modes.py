@@ -2,7 +2,6 @@
 
 from django import forms
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_POST
@@ -10,7 +9,7 @@ from django.views.decorators.http import require_POST
 from annotate.notes import hidden_notes
 from core.forms import Form, TextField
 from core.models import Role
-from core.web import ProjectRequest, cleaned, go, wants_json
+from core.web import ProjectRequest, cleaned, go, page_asked, wants_json
 from taxonomy import changes, modes
 from taxonomy.board import undo_state
 from taxonomy.counts import tally
@@ -44,9 +43,7 @@ def mode(request: ProjectRequest, number: int) -> HttpResponse:
         "mode": mode,
         "tally": counts,
         "rate": counts.rate_of(mode.code),
-        "page": Paginator(modes.fault_notes(lead, mode), PAGE_SIZE).get_page(
-            request.GET.get("page")
-        ),
+        "page": page_asked(request, modes.fault_notes(lead, mode), PAGE_SIZE),
         "choices": [
             ("stage", mode.stage, [("", "Not set"), *Mode.Stage.choices]),
             ("severity", mode.severity, [("", "Not set"), *Mode.Severity.choices]),

@@ -1,6 +1,5 @@
 """One trace on one screen: the same drawing for reading, labelling and review."""
 
-import json
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +11,7 @@ from traces.display.markup import Markup, as_plain
 from traces.display.raw import indented
 from traces.display.steps import steps_of
 from traces.edits import edit_distance, word_diff
+from traces.importers.values import as_text
 from traces.metadata import leaves
 from traces.record import TraceRecord
 
@@ -90,7 +90,7 @@ def _facts(trace: TraceRecord) -> dict[str, Any]:
     for path, value in leaves(metadata):
         if value is None or value in ("", []):
             continue
-        text = _as_text(value)
+        text = as_text(value)
         if len(heading) < FACTS_IN_HEADING and len(text) <= LONGEST_FACT:
             heading.append((path.rpartition(".")[2], text))
         else:
@@ -98,9 +98,5 @@ def _facts(trace: TraceRecord) -> dict[str, Any]:
     return {
         "facts": heading,
         "other_facts": others,
-        "job": [(name, as_plain(indented(_as_text(v)))) for name, v in job.items() if v],
+        "job": [(name, as_plain(indented(as_text(v)))) for name, v in job.items() if v],
     }
-
-
-def _as_text(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

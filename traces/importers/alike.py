@@ -11,12 +11,7 @@ from traces.importers.entries import NoRecords, peek
 from traces.importers.files import preview, read_alike, recognise
 from traces.importers.inputs import Input, opened
 from traces.importers.paths import folded
-from traces.importers.reviews import (
-    open_reviews,
-    preview_reviews,
-    read_labels,
-    read_notes,
-)
+from traces.importers.reviews import open_reviews, preview_reviews, read_labels, read_notes
 from traces.importers.reviews.names import REVIEW_NAMES, likely_contents
 from traces.importers.rows import Preview, ReadOptions
 

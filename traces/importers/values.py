@@ -10,7 +10,7 @@ from typing import Any
 
 import msgspec
 
-from core.text import storable
+from core.text import shortened, storable
 from traces.importers.limits import MAX_DEPTH
 from traces.importers.rows import Unreadable
 
@@ -137,5 +137,4 @@ def first_of(fields: dict[str, Any], *names: str) -> Any:
 
 def quoted(value: Any) -> str:
     """A value as a message shows it: short, and on one line."""
-    text = as_text(value)
-    return json_text(text if len(text) <= 60 else text[:59] + "…")
+    return json_text(shortened(as_text(value), 60))

@@ -17,9 +17,7 @@ from traces.importers.reviews.names import (
     review_paths,
 )
 from traces.importers.reviews.rows import Review, attempt, label_row, note_row, verdict_row
-from traces.importers.reviews.verdict_words import (
-    error_means,
-)
+from traces.importers.reviews.verdict_words import error_means
 from traces.importers.rows import (
     BadRow,
     Entry,

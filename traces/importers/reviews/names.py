@@ -4,10 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from traces.importers.names import TRACE_NAMES, keys_for
 from traces.importers.paths import folded
-from traces.importers.reviews.verdict_words import (
-    TRUE_IS_FAIL,
-    TRUE_IS_PASS,
-)
+from traces.importers.reviews.verdict_words import TRUE_IS_FAIL, TRUE_IS_PASS
 from traces.importers.withholding import gives_answer_away
 
 Names = Mapping[str, Sequence[str]]

@@ -9,17 +9,8 @@ from typing import Any, Literal, TypeVar
 from traces.importers.dates import moment_of
 from traces.importers.limits import MAX_ID
 from traces.importers.passages import listed
-from traces.importers.reviews.names import (
-    LABEL_NAMES,
-    NOTE_NAMES,
-    Names,
-    review_keys,
-)
-from traces.importers.reviews.verdict_words import (
-    Said,
-    keyword,
-    said_by,
-)
+from traces.importers.reviews.names import LABEL_NAMES, NOTE_NAMES, Names, review_keys
+from traces.importers.reviews.verdict_words import Said, keyword, said_by
 from traces.importers.rows import (
     BadRow,
     DateOrder,
