@@ -3,7 +3,6 @@
 import hashlib
 import json
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from itertools import islice
 from typing import TypeVar
 from uuid import uuid4
@@ -17,7 +16,7 @@ from core.jobs.outages import insisting
 from core.jobs.steps import held_claims
 from core.llm.claims import claim_call, keep_pace, release
 from core.llm.config import PROVIDERS, endpoint_of, require_endpoint
-from core.llm.messages import TOO_LONG, TURNED_DOWN, Endpoint, ModelName, Reply, Request
+from core.llm.messages import NEVER_READ, TOO_LONG, Endpoint, ModelName, Reply, Request
 from core.llm.prices import cost_of
 from core.llm.providers import send
 from core.models import Claim, Job, ModelCall, Project, User
@@ -25,8 +24,6 @@ from core.projects import require_installation_owner
 
 Shape = TypeVar("Shape", bound=BaseModel)
 TRIAL_SECONDS = 25  # a page waits for it
-# No model answered such a prompt, and a server that is set up otherwise may take it next time.
-_NEVER_READ = (TOO_LONG, TURNED_DOWN)
 
 
 class UnreadableReply(CouldNotFinish):
@@ -49,7 +46,7 @@ def ask(project: Project, request: Request, job: Job | None = None) -> tuple[Mod
         call = ModelCall(
             project=project,
             job=job,
-            request_hash=uuid4().hex if reply.problem in _NEVER_READ else request_hash,
+            request_hash=uuid4().hex if reply.problem in NEVER_READ else request_hash,
             model=str(request.model),
             system=request.system,
             user=request.user,
@@ -74,9 +71,7 @@ def _send_or_blame_the_prompt(request: Request, endpoint: Endpoint) -> Reply:
         return send(request, endpoint)
     except TurnedDown:
         keep_pace(request.model.provider)
-        control = send(replace(request, user="There is nothing to read."), endpoint)
-    # Without its prompt the request went through, so the prompt is at fault.
-    return replace(control, text="", problem=TURNED_DOWN)
+        return send(request.without_prompt(), endpoint).as_turned_down()
 
 
 @transaction.atomic

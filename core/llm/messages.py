@@ -1,6 +1,6 @@
 """What is sent to a model and what comes back, the same for every provider."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from core.errors import BadInput
@@ -13,6 +13,8 @@ OFF_SCHEMA = "The provider could not hold the model to the required form of repl
 EMPTY = "The model's reply was empty."
 TURNED_DOWN = "The provider turned this one prompt down as invalid."
 TOO_LONG = "The prompt is too long for this model."
+# No model answered such a prompt, and a server that is set up otherwise may take it next time.
+NEVER_READ = (TOO_LONG, TURNED_DOWN)
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +52,10 @@ class Request:
     max_tokens: int = 4096
     timeout: float | None = None  # seconds for each try; None is the usual limit
 
+    def without_prompt(self) -> "Request":
+        """If this is answered and the whole request is turned down, the prompt is at fault."""
+        return replace(self, user="There is nothing to read.")
+
 
 @dataclass(frozen=True, slots=True)
 class Reply:
@@ -57,3 +63,7 @@ class Reply:
     problem: str  # empty, or why this one reply cannot be used
     input_tokens: int
     output_tokens: int
+
+    def as_turned_down(self) -> "Reply":
+        """Of a request `without_prompt`, whose tokens are paid for all the same."""
+        return replace(self, text="", problem=TURNED_DOWN)

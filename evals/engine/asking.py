@@ -4,10 +4,10 @@ import random
 import threading
 from dataclasses import dataclass, field
 
-from core.errors import CouldNotFinish, TryAgainLater
+from core.errors import CouldNotFinish, TryAgainLater, TurnedDown
 from core.llm.calls import hash_of
 from core.llm.config import require_endpoint
-from core.llm.messages import Endpoint, Reply, Request
+from core.llm.messages import NEVER_READ, Endpoint, Reply, Request
 from core.llm.prices import cost_of
 from core.llm.providers import send
 from core.models import ModelCall
@@ -31,9 +31,13 @@ class CachedModels:
         with self._in_flight.setdefault(key, threading.Lock()):  # two cases may ask the same
             if kept := self.cache.get(SHELF, key):
                 return ModelCall(**kept), False
-            reply = self._patiently(request, endpoint)
+            try:
+                reply = self._patiently(request, endpoint)
+            except TurnedDown:
+                reply = self._patiently(request.without_prompt(), endpoint).as_turned_down()
             kept = {"reply": reply.text, "problem": reply.problem}
-            self.cache.put(SHELF, key, kept)
+            if reply.problem not in NEVER_READ:
+                self.cache.put(SHELF, key, kept)
         cost = cost_of(request.model, reply.input_tokens, reply.output_tokens)
         return ModelCall(**kept, cost=cost), True
 

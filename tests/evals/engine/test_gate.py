@@ -144,6 +144,17 @@ def test_an_unreadable_verdict_is_an_error_that_a_rerun_cannot_roll_again(evals,
     assert run["passed"]["hits"] == 0
 
 
+@pytest.mark.parametrize("status", [400, 413])
+def test_a_prompt_that_is_turned_down_errs_alone_and_is_asked_again(evals, provider, status):
+    provider.script = lambda call: Failure(status) if "fool" in call.user else politeness(call)
+    run = evals("run", judged(), *REGRESSION, "--json")
+    assert [each["results"]["polite"] for each in run["cases"]] == ["PASS", "ERROR"]
+
+    provider.script = politeness
+    run = evals("run", judged(), *REGRESSION, "--json")
+    assert [each["results"]["polite"] for each in run["cases"]] == ["PASS", "FAIL"]
+
+
 def test_a_rate_limit_is_waited_out_and_an_outage_keeps_what_was_paid_for(evals, provider):
     kind = {"critique": "Kind.", "verdict": "PASS"}
     replies = [Failure(429, {"retry-after": "0"}), kind, Failure(402), kind]
