@@ -30,7 +30,10 @@ def store_totals(side: VariantRun, record: Run) -> None:
     summary = summarise(record.cases)
     side.head = head_of(record)
     side.passed_hits, side.passed_total = summary.passed.hits, summary.passed.total
-    side.checks = {n: [each.passed.hits, each.passed.total] for n, each in summary.checks.items()}
+    side.checks = {
+        name: [each.passed.hits, each.passed.total, each.outcomes[Outcome.ERROR]]
+        for name, each in summary.checks.items()
+    }
     side.save()
 
 

@@ -56,7 +56,7 @@ class Estimate:
             return ""
         if (low, high) == (0, 1):
             return "anywhere from 0 to 100%"
-        if value == 0:
+        if low == 0 and value < 0.01:  # "0.1% (0–21%)" would be read as 0.1%
             return f"up to {percent(high)}"
         if value == 1:
             return f"at least {percent(low)}"

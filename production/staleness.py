@@ -141,8 +141,9 @@ def _failing_in(side: VariantRun, figures: Figures) -> Rate | None:
         if not check or f"judge:{check}" in pins or version.config.get("scope"):
             return None
         name = check
-    passed, applied = side.checks.get(name, (0, 0))
-    return Rate(applied - passed, applied) if applied else None
+    passed, applied, errors = side.checks.get(name, (0, 0, 0))
+    judged = applied - errors  # as in production, an error is neither a pass nor a failure
+    return Rate(judged - passed, judged) if judged else None
 
 
 def _against_cases(lead: Member) -> list[Sign]:

@@ -53,7 +53,7 @@ class VariantRun(models.Model):
     # Repeated from the results, so that lists and trends need not read those.
     passed_hits = models.PositiveIntegerField(default=0)
     passed_total = models.PositiveIntegerField(default=0)
-    checks = models.JSONField(default=dict)  # by name: [passed, applied]
+    checks = models.JSONField(default=dict)  # by name: [passed, applied, errors]
     worse_than = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
 
     class Meta:

@@ -9,7 +9,7 @@ from calibration.questions import create_question
 from core.errors import Forbidden
 from core.jobs.steps import take_turn
 from core.models import AuditEntry, Job, Member, Role
-from firstfault.undo import imports_of, undo_import
+from firstfault.importing.undo import imports_of, undo_import
 from production.monitors import Terms, add_monitor, stop_monitor
 from production.rates import figures_of
 from production.standing import lowest_confidence

@@ -45,6 +45,16 @@ def test_16_of_200_flagged_by_the_weeks_judge_reads_as_up_to_9_percent(
     assert len(provider.calls) == 200
 
 
+def test_an_estimate_that_is_barely_above_nothing_leads_with_its_range(lead, question, provider):
+    judge = judge_of_the_week(lead, question, provider, flagging=range(200, 219))
+    add_monitor(lead, judge, Terms())
+    add_traces(lead, drafts(range(200, 400)))
+    work()
+
+    estimate = figures_of(lead)[0].estimate
+    assert (0 < estimate.corrected.value < 0.01, estimate.words) == (True, "up to 11%")
+
+
 def test_score_skips_sealed_traces_and_a_seed_draws_the_same_sample(cli, lead, question, provider):
     provider.script = lambda call: saying("FAIL")
     judge_of(lead, question)

@@ -24,8 +24,8 @@ def sign(lead, key):
     return next(each for each in signs_of(lead, figures_of(lead)) if each.kind.key == key)
 
 
-def run_from_ci(lead, name, failing, total, **pins):
-    results = ["FAIL"] * failing + ["PASS"] * (total - failing)
+def run_from_ci(lead, name, failing, total, errors=0, **pins):
+    results = ["FAIL"] * failing + ["PASS"] * (total - failing) + ["ERROR"] * errors
     cases = [{"id": f"c-{n}", "results": {name: each}} for n, each in enumerate(results)]
     receive_run(lead, {"pins": {"suite": "drafts@v1", **pins}, "cases": cases})
 
@@ -61,6 +61,14 @@ def test_production_is_compared_with_the_eval_set_on_the_same_version(
     run_from_ci(lead, name, failing, 147, **pins)
     run_from_ci(lead, "fits_field", 0, 147)
     assert sign(lead, "gap").level == level
+
+
+def test_crashes_in_the_eval_run_hide_no_gap(lead, asked):
+    watch_citations(lead, asked)
+    add_traces(lead, drafts(range(200, 400), bad=16))
+    work()
+    run_from_ci(lead, "citations_resolve", 3, 147, errors=30)
+    assert sign(lead, "gap").level == "stale"
 
 
 def test_cases_that_rest_on_a_passage_gone_from_recent_traffic_are_named(lead):
