@@ -24,7 +24,7 @@ def main() -> None:
     size = size_flag(50_000)
     with scratch_installation():
         from firstfault.exports import export
-        from firstfault.undo import imports_of, undo_import
+        from firstfault.importing.undo import imports_of, undo_import
 
         small, large = filled_project(size // 10, "small"), filled_project(size, "large")
         for format in ("jsonl", "csv", "xlsx"):

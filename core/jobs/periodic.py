@@ -5,6 +5,8 @@ import time
 from collections.abc import Callable
 from datetime import timedelta
 
+from core.jobs.outages import DatabaseFailed
+
 logger = logging.getLogger(__name__)
 
 _intervals: dict[Callable[[], None], timedelta] = {}
@@ -26,5 +28,7 @@ def call_due() -> None:
             _last_called[function] = now
             try:
                 function()
+            except DatabaseFailed:
+                raise  # the sweep's thread logs an outage once, and connects anew
             except Exception:  # the others still get their turn
                 logger.exception("The periodic %s failed", function.__name__)

@@ -2,13 +2,12 @@
 
 from typing import Any
 
-from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import render
 
 from core.errors import BadInput
 from core.models import Role
-from core.web import ProjectRequest, go
+from core.web import ProjectRequest, go, page_asked
 from evals import results
 from evals.engine.caveats import comparison_caveats
 from evals.engine.comparing import DifferentSuites, Pair, compare
@@ -37,7 +36,7 @@ def compare_runs(request: ProjectRequest) -> HttpResponse:
     if check in found.checks:
         shown = compare(_only(records[0], check), _only(records[1], check), common=True)
     changed = [("broken", pair) for pair in shown.broken] + [("fixed", p) for p in shown.fixed]
-    page = Paginator(changed, PAGE_SIZE).get_page(request.GET.get("page"))
+    page = page_asked(request, changed, PAGE_SIZE)
     context |= {
         "comparison": found,
         "caveats": list(comparison_caveats(found, records[1])),

@@ -5,14 +5,13 @@ import json
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from django.core.paginator import Paginator
 from django.http import FileResponse, HttpResponse
 from django.shortcuts import render
 
 from core.charts import Interval
 from core.errors import Forbidden
 from core.lookup import one
-from core.web import ProjectRequest, go
+from core.web import ProjectRequest, go, page_asked
 from evals import results, reviews
 from evals.engine.caveats import caveats
 from evals.engine.comparing import compare
@@ -75,7 +74,7 @@ def run(request: ProjectRequest, run_id: int) -> HttpResponse:
         "since": previous and compare(results.record_of(previous), records[side], common=True),
         "queue": reviews.queue_of(run),
         "menus": _menus(records[side], summary, chosen),
-        "page": Paginator(listed, PAGE_SIZE).get_page(request.GET.get("page")),
+        "page": page_asked(request, listed, PAGE_SIZE),
     }
     return render(request, "evals/run.html", context)
 

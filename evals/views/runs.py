@@ -3,13 +3,12 @@
 from contextlib import suppress
 from typing import Any
 
-from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_POST
 
 from core.errors import BadInput
-from core.web import ProjectRequest, cleaned, go
+from core.web import ProjectRequest, cleaned, go, page_asked
 from evals.engine.grading import models_asked
 from evals.engine.suite import Target
 from evals.forecast import forecast
@@ -32,7 +31,7 @@ def run_list(request: ProjectRequest, set_id: int) -> HttpResponse:
     runs = runs_of(lead).filter(case_set=case_set).prefetch_related("sides")
     context: dict[str, Any] = {
         "set": case_set,
-        "page": Paginator(runs, PAGE_SIZE).get_page(request.GET.get("page")),
+        "page": page_asked(request, runs, PAGE_SIZE),
         "trend": trend_of(runs, request.GET.get("of", ""), request.GET.get("check", "")),
         "has_variants": variants_of(case_set).exists(),
         "schedules": CaseSet.Every,

@@ -3,7 +3,6 @@
 import io
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.db.models import Count, Q
 from django.http import FileResponse, HttpResponse
 from django.shortcuts import render
@@ -11,7 +10,7 @@ from django.views.decorators.http import require_POST
 
 from core.errors import BadInput
 from core.text import counted
-from core.web import ProjectRequest, back, cleaned, go
+from core.web import ProjectRequest, back, cleaned, go, page_asked
 from evals import publishing, sets, versions
 from evals.case_forms import graders
 from evals.coverage import cases_by_mode
@@ -76,7 +75,7 @@ def cases(request: ProjectRequest, set_id: int) -> HttpResponse:
         "counts": counts,
         "groups": [(key, title, counts[key]) for key, title in GROUPS.items()],
         "show": show,
-        "page": Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page")),
+        "page": page_asked(request, rows, PAGE_SIZE),
         "modes": cases_by_mode(lead, draft.rows).items(),
         "graders": {"Checks": checks, "Judges": judges}.items(),
     }

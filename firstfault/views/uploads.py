@@ -11,9 +11,9 @@ from firstfault.importing import uploads
 from firstfault.importing.files import Plan, name_of
 from firstfault.importing.previews import preview_upload, without_flags
 from firstfault.importing.sources import sources_of
+from firstfault.importing.undo import imports_of, undo_import
 from firstfault.importing.upload_forms import PlanForm
 from firstfault.models import Source
-from firstfault.undo import imports_of, undo_import
 from traces.display.card import draw_trace
 from traces.import_report import lines_about
 from traces.importers.rows import TraceRow

@@ -3,7 +3,7 @@ import pytest
 from annotate.notes import notes_of, save_note
 from annotate.rounds import rounds_of, start_round
 from core.errors import Conflict, Forbidden, NotFound
-from firstfault.undo import imports_of, undo_import
+from firstfault.importing.undo import imports_of, undo_import
 from tests.team import add_traces, draft, signed_in
 from traces.importing import remove_hidden
 from traces.store import traces_of
@@ -66,7 +66,7 @@ def test_a_note_that_arrives_during_an_undo_is_kept(lead, monkeypatch):
         save_note(lead, first, "Just in time")
         remove_hidden(origin)
 
-    monkeypatch.setattr("firstfault.undo.remove_hidden", after_a_late_note)
+    monkeypatch.setattr("firstfault.importing.undo.remove_hidden", after_a_late_note)
     undo_import(lead, imports_of(lead).get().pk)
 
     assert notes_of(lead).get().trace.record.id == "d-0"

@@ -1,7 +1,7 @@
 import random
 
 from firstfault.erasing.traces import erase_traces
-from firstfault.undo import imports_of, undo_import
+from firstfault.importing.undo import imports_of, undo_import
 from production.traffic import thinned
 from tests.team import add_traces, draft, file_of
 from traces.counting import trace_count

@@ -8,7 +8,7 @@ from django.db import OperationalError
 
 from firstfault.api.bodies import LARGEST_BODY
 from firstfault.api.routes import MOST_TRACES
-from firstfault.undo import imports_of
+from firstfault.importing.undo import imports_of
 from tests.programs import Program
 from tests.team import add_traces, draft, file_of, signed_in
 from traces.importers.files import read_traces
