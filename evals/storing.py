@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from calibration.outcome import Outcome
 from evals.engine.record import CaseResult, Run
 from evals.engine.summary import summarise
 from evals.models import EvalRun, StoredResult, VariantRun
