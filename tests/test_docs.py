@@ -145,7 +145,7 @@ def answer(call):
     return {"groups": [group]} if "groups" in call.schema["properties"] else saying("PASS")
 
 
-@pytest.mark.own_database
+@pytest.mark.once
 @pytest.mark.parametrize("page", list(filter(script_of, PAGES)))
 def test_a_pages_commands_work_in_order(page, some_weeks_in, installation, provider, request):
     folder, script = installation.folder, script_of(page)

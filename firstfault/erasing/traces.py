@@ -90,10 +90,13 @@ def _revisions(owner: Member, trace_ids: Sequence[str]) -> QuerySet[Trace]:
     if not 0 < len(trace_ids) <= MOST_AT_ONCE:
         raise BadInput(f"Erase between 1 and {MOST_AT_ONCE} traces at a time.")
     names = set(map(storable, trace_ids))
-    revisions = Trace.objects.filter(named(owner.project_id, names))
-    if unknown := names - {trace.external_id for trace in revisions}:
+    found = dict(
+        Trace.objects.filter(named(owner.project_id, names)).values_list("pk", "external_id")
+    )
+    if unknown := names - set(found.values()):
         raise NotFound(f'There is no trace "{min(unknown)}". Nothing was erased.')
-    return revisions
+    # By number, since other subqueries nest around this one, and a poor plan multiplies them all.
+    return Trace.objects.filter(pk__in=list(found))
 
 
 def _with_dependents(rows: QuerySet[Any], above: Sequence[Table] = ()) -> Iterator[QuerySet[Any]]:

@@ -3,6 +3,7 @@
 import re
 from urllib.parse import urlsplit
 
+import pytest
 from axe_playwright_python.sync_playwright import Axe
 
 LINKS = "links => links.filter(a => !a.closest('[hidden]')).map(a => a.href.split('#')[0])"
@@ -20,6 +21,7 @@ def serious_faults(page):
                 yield f"{page.url}, {scheme}: {fault['id']} at {fault['nodes'][0]['html'][:200]}"
 
 
+@pytest.mark.once
 def test_no_page_has_a_serious_fault_in_light_or_dark(installation, page):
     page.goto(installation.serve("--demo"))
     page.goto(f"{installation.url}/p/demo/read/rounds")

@@ -15,6 +15,7 @@ NOTES = [
 
 def showing(page, trace_id):
     expect(page.locator("[data-trace-id]")).to_have_attribute("data-trace-id", trace_id)
+    page.wait_for_load_state()  # the keys work once the scripts are there
 
 
 def click(page, name):
@@ -85,6 +86,7 @@ def test_a_lead_goes_from_a_file_to_a_measured_judge(installation, provider, pag
     click(page, "Reveal the sealed disagreements")
     expect(page.locator(".strip")).to_contain_text("The price is for another plan")
     expect(page.locator(".strip")).to_contain_text("Looks right.")
+    page.wait_for_load_state()
     page.keyboard.press("ArrowRight")
     expect(page.get_by_text("2 of 2")).to_be_visible()
 

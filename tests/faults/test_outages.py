@@ -10,7 +10,7 @@ from redis import Redis
 from tests.faults.scene import REPLY, SEALED, Lead, add_judge, hold_after_30, wait_for_all_threads
 from tests.services import wait_until
 
-pytestmark = pytest.mark.own_database
+pytestmark = pytest.mark.once
 
 
 def test_the_web_process_is_killed(installation, provider):

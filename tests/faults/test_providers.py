@@ -9,7 +9,7 @@ import pytest
 from tests.faults.scene import REPLY, SEALED, add_judge
 from tests.scripted_provider import Failure
 
-pytestmark = pytest.mark.own_database
+pytestmark = pytest.mark.once
 
 
 @pytest.fixture

@@ -17,7 +17,7 @@ def held_after_30(provider):
     release.set()
 
 
-@pytest.mark.own_database
+@pytest.mark.once
 def test_a_worker_on_redis_is_killed_and_another_finishes_without_paying_twice(
     installation, postgres_url, redis_url, provider, held_after_30
 ):

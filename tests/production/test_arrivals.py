@@ -44,7 +44,8 @@ def test_an_import_that_publishes_after_later_traces_is_not_missed(lead, asked, 
     work()
 
     assert [len(scored(monitor)) for monitor in monitors] == [6 + 6, 6 + 2]
-    assert Unseen.objects.count() == 2
+    # PostgreSQL does not hand out again the ids that earlier tests took.
+    assert Unseen.objects.filter(last__gte=scored(monitors[0])[0]).count() == 2
 
 
 @pytest.mark.parametrize("seed", range(3))
