@@ -11,6 +11,16 @@ pytest_plugins = [
 ]
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
+DATABASE_FIXTURES = {"db", "transactional_db", "django_db_setup", "live_server", "installation"}
+
+
+@pytest.hookimpl(tryfirst=True)  # before `-m` picks the tests
+def pytest_collection_modifyitems(items):
+    """A test that asks for no database would do the same on each."""
+    for test in items:
+        marked = test.get_closest_marker("django_db")
+        if not marked and DATABASE_FIXTURES.isdisjoint(test.fixturenames):
+            test.add_marker("once")
 
 
 @pytest.fixture(scope="session")

@@ -80,6 +80,7 @@ def test_first_commands_may_start_together_and_the_server_stops_cleanly(installa
     assert installation.server.wait(30) == 0
 
 
+@pytest.mark.once
 def test_a_mistyped_setting_or_an_absent_database_is_explained(installation):
     installation.env["FIRSTFAULT_DATABASE_URL"] = "mysql://me:secret@127.0.0.1/db"
     refusal = installation.run("modes", status=2)
@@ -92,6 +93,7 @@ def test_a_mistyped_setting_or_an_absent_database_is_explained(installation):
 
 
 @pytest.mark.parametrize("rest", [":hunter/2@127.0.0.1/0", "127.0.0.1/0?socket_timeout=5"])
+@pytest.mark.once
 def test_a_redis_address_that_celery_cannot_read_is_refused_without_its_password(
     installation, rest
 ):

@@ -42,6 +42,7 @@ class Proxied:
         return reply
 
 
+@pytest.mark.once
 def test_the_compose_files_commands_make_a_healthy_server_behind_a_proxy(
     installation, postgres_url, redis_url, provider
 ):
@@ -145,6 +146,7 @@ def test_listening_beyond_loopback_lets_no_stranger_in(installation):
             assert stranger.post("/sign-in", data=form).status_code == 200
 
 
+@pytest.mark.once
 def test_djangos_deployment_checks_find_nothing_behind_tls(installation):
     command = [sys.executable, ROOT / "manage.py", "check", "--deploy", "--fail-level", "WARNING"]
     env = os.environ | installation.env | {"DJANGO_SETTINGS_MODULE": "firstfault.settings"}
