@@ -127,6 +127,7 @@ def test_a_server_that_is_stopped_during_a_job_ends_quietly_and_the_next_goes_on
     wait_until(lambda: len(provider.calls) == 88, "the next server to finish the run")
 
 
+@pytest.mark.once
 def test_listening_beyond_loopback_lets_no_stranger_in(installation):
     installation.env["FIRSTFAULT_DEBUG"] = "1"
     assert "FIRSTFAULT_DEBUG" in installation.run("serve", "--host", "0.0.0.0", status=2)

@@ -7,6 +7,7 @@ import subprocess
 import sys
 
 import httpx2
+import pytest
 from redis import Redis
 
 from tests.faults.scene import REPLY, add_judge
@@ -62,6 +63,7 @@ def test_a_server_with_the_demo_a_check_and_a_judge_contacts_only_its_provider(
     assert {line.split()[1] for line in seen} == {"127.0.0.1"}
 
 
+@pytest.mark.once
 def test_the_shells_django_and_celery_settings_reach_the_users_program_and_not_our_jobs(
     installation, redis_url
 ):
@@ -78,6 +80,7 @@ def test_the_shells_django_and_celery_settings_reach_the_users_program_and_not_o
     assert Redis.from_url(redis_url).keys() == []
 
 
+@pytest.mark.once
 def test_a_module_in_the_current_folder_does_not_stand_in_for_a_library(installation):
     installation.env["PYTHONSAFEPATH"] = "1"  # as with the installed command
     (installation.folder / "mcp.py").write_text("raise SystemExit('their own module ran')")
@@ -88,6 +91,7 @@ def test_a_module_in_the_current_folder_does_not_stand_in_for_a_library(installa
     assert (agents.communicate(timeout=180), agents.returncode) == (("", ""), 0)
 
 
+@pytest.mark.once
 def test_redis_over_tls_must_have_a_certificate_that_is_trusted(installation):
     if not (shutil.which("openssl") and shutil.which("redis-server")):
         unavailable("openssl or redis-server is not on PATH")

@@ -103,6 +103,7 @@ def tools(agent):
 
 
 @pytest.mark.django_db(transaction=True)
+@pytest.mark.once
 def test_nothing_is_withdrawn_and_nothing_is_offered_unawares(cli, client):
     agent = Agent(load_demo(local_owner()))
     document = client.get("/api/v1/openapi.json").json()

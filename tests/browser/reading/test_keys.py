@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from annotate.notes import notes_of
@@ -11,6 +12,8 @@ from tests.browser.reading.screen import (
     write,
 )
 from tests.team import add_traces, draft
+
+pytestmark = pytest.mark.once
 
 DRAFTS = [draft(number) for number in range(3)]
 
