@@ -39,7 +39,8 @@ def test_no_page_has_a_serious_fault_in_light_or_dark(installation, page):
         if not response.ok:
             faults.append(f"{url} answers {response.status}")
             continue
-        if "attachment" in response.headers.get("content-disposition", ""):
+        is_download = "attachment" in response.headers.get("content-disposition", "")
+        if is_download or not response.headers["content-type"].startswith("text/html"):
             continue
         page.goto(url)
         waiting += page.eval_on_selector_all("a[href]", LINKS)

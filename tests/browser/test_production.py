@@ -19,10 +19,12 @@ def test_a_lead_starts_a_monitor_sees_a_new_failure_and_reads_it(installation, p
     expect(page.get_by_text("Waiting for traces")).to_be_visible()
 
     installation.run("import", installation.write("new.jsonl", drafts(range(1, 11), bad=2)))
-    count = page.get_by_role("link", name="2 of 10 traces")
-    wait_until(lambda: page.reload() and count.is_visible(), "the server to score them")
+    lowest = page.get_by_title("Confidence")
+    wait_until(lambda: page.reload() and lowest.count(), "the server to score them")
+    page.reload()  # that page may have been part-made when the verdicts were stored
+    expect(page.get_by_role("link", name="2 of 10 traces")).to_be_visible()
     expect(page.get_by_text("Cannot say.")).to_be_visible()
-    expect(page.get_by_title("Confidence")).to_have_text(["0.5", "0.5"])
+    expect(lowest).to_have_text(["0.5", "0.5"])
 
     page.get_by_role("button", name="Read the lowest in a round").click()
     expect(page.get_by_role("status")).to_contain_text("the 2 unread traces")
