@@ -12,6 +12,7 @@ import { Shelf } from "./shelf.js";
 // A key or click this soon after a trace appeared is the last one doubled, not a judgement.
 const DOUBLED_KEY_MS = 250;
 const DOUBLED_CLICK_MS = 500;
+const RECEIPTS_KEPT = 20;
 const OUTCOMES = { fault: "Your note", fine: "You found nothing wrong", later: "Left for later" };
 
 const [form, stage] = ["strip", "stage"].map(find);
@@ -24,6 +25,8 @@ const shelf = (name) => new Shelf(`firstfault:${form.dataset.owner}:${path}:${na
 // What is typed and not saved, by trace, and the saves that the server turned down.
 const drafts = shelf("draft");
 const refusals = shelf("refused");
+// Under "latest", the trace and revision of the last few saves, for the next page to look at.
+const receipts = shelf("receipts");
 // For each save of this tab, the position of its card and what the card held before.
 const undoable = [];
 let shown, verdict;
@@ -34,6 +37,8 @@ const outbox = new Outbox(shelf("outbox"), path, {
   saved(fields, revision) {
     notices.hasSaved = true;
     for (const card of line.cards) if (card.id === fields.trace) card.revision = revision;
+    const latest = [...(receipts.get("latest") ?? []), [fields.trace, revision]];
+    receipts.set("latest", latest.slice(-RECEIPTS_KEPT));
   },
   refused({ trace, note }, problem) {
     refusals.set(`${Date.now()}:${trace}`, { trace, note, problem });
@@ -257,6 +262,11 @@ if (first) {
   first.element = stage.firstElementChild;
   first.wasDone = isChosen && first.revision > 0 && first.outcome !== "undone";
 }
+// The page before this one may have seen a save through while this one was on its way.
+const isOutdated = new Map(receipts.get("latest")).get(first?.id) > first?.revision;
+receipts.delete("latest");
+if (isOutdated) location.reload();
+
 const typedEarly = box.value !== box.defaultValue && box.value;
 if (first && unsent().includes(first.id)) {
   // The server drew the page before it had heard of this trace's save.

@@ -39,6 +39,17 @@ def test_saving_and_leaving_at_once_gives_one_note(reading, lead):
     assert [(note.text, note.revision) for note in notes_of(lead)] == [("Wrong price", 1)]
 
 
+def test_a_page_drawn_just_before_a_save_does_not_offer_that_trace_again(reading, lead):
+    page = reading(DRAFTS)
+    drawn_before = page.request.get("read")
+    write(page, "Wrong price")
+    expect(status(page)).to_have_text("Saved")
+
+    page.route("**/read", lambda route: route.fulfill(response=drawn_before), times=1)
+    page.goto("read", wait_until="commit")
+    showing(page, "d-1")
+
+
 def test_a_save_whose_answer_is_lost_is_stored_once(reading, lead):
     page = reading(DRAFTS)
     on_saves(page, lambda route: (route.fetch(), route.abort()))
