@@ -4,10 +4,12 @@ import logging
 import os
 import socket
 import threading
+from contextlib import suppress
 from datetime import timedelta
 from functools import cache
 from typing import Any, NoReturn
 
+from celery.concurrency.thread import TaskPool
 from django.conf import settings
 
 from core.jobs.periodic import every
@@ -15,9 +17,17 @@ from core.jobs.sweep import hand_back, start_sweeping
 from core.models import Job
 from firstfault.celery import app
 
+
+class Threads(TaskPool):
+    def on_apply(self, *args: Any, **kwargs: Any) -> Any:
+        """Python takes no more work once it is exiting, and a lost message is harmless."""
+        with suppress(RuntimeError):
+            return super().on_apply(*args, **kwargs)
+
+
 # Threads everywhere: the work is waiting for providers, and prefork does not run on Windows.
 OPTIONS: dict[str, Any] = {
-    "pool_cls": "threads",
+    "pool_cls": Threads,
     "concurrency": settings.CONCURRENCY,
     "without_heartbeat": True,
     "without_mingle": True,

@@ -1,7 +1,9 @@
 """Real processes: the server, commands, and workers on Redis."""
 
+import os
 import signal
 import subprocess
+import sys
 import urllib.request
 
 import pytest
@@ -53,6 +55,32 @@ def test_a_server_leaves_a_commands_job_alone_until_the_command_dies(
 
     result = installation.run("calibrate", "price", "--json", status=1)
     assert (result["tnr"]["hits"], len(provider.calls)) == (55, 88)
+
+
+LATE_MESSAGE = """
+import threading, time
+from firstfault.startup import prepare
+prepare()
+from core.jobs.queue import call_workers
+from firstfault.worker import start_embedded_worker
+
+def call_late():
+    threading.main_thread().join()
+    call_workers(1, workers=1)
+    time.sleep(3)
+
+start_embedded_worker(adopt=False)
+call_workers(1, workers=1)
+time.sleep(1)
+threading.Thread(target=call_late).start()
+"""
+
+
+@pytest.mark.once
+def test_a_message_that_comes_as_a_command_ends_is_dropped_quietly(installation):
+    env = os.environ | installation.env | {"FIRSTFAULT_DATABASE_URL": ""}
+    ended = subprocess.run([sys.executable, "-c", LATE_MESSAGE], env=env, capture_output=True)
+    assert (ended.returncode, ended.stderr.decode()) == (0, "")
 
 
 def test_ctrl_c_keeps_the_calls_in_flight_and_ends_quietly(installation, provider, held_after_30):
