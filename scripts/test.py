@@ -7,4 +7,5 @@ from environment import ROOT, become, install
 
 install("requirements.txt", "requirements-dev.txt")
 os.chdir(ROOT)
-become("-m", "pytest", "--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile", *sys.argv[1:])
+sharing = ["--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile", "--no-loadscope-reorder"]
+become("-m", "pytest", *sharing, *sys.argv[1:])

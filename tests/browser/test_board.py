@@ -4,6 +4,8 @@ from playwright.sync_api import expect
 from tests.taxonomy.sorted_notes import PRICE, QUESTION
 from tests.team import draft
 
+pytestmark = pytest.mark.once
+
 NOTES = [text for pair in zip(PRICE, QUESTION, strict=True) for text in pair] + ["Rude", "Curt"]
 
 

@@ -129,6 +129,7 @@ def test_a_lead_measures_revises_and_slices_a_judge(installation, provider, page
     sees("Revealed the disagreements of price@1")
 
 
+@pytest.mark.once
 def test_a_lead_calibrates_four_checks_and_two_judges(installation, provider, page, person):
     provider.script = knowing_the_codes
     person.imports(LABELLED, "traces", question="grounded")

@@ -142,6 +142,7 @@ def test_real_traces_go_through_the_whole_loop(cli, shared_data, provider, name,
     assert len(exported(cli, "verdicts")) == sum(piles["sealed"].values())
 
 
+@pytest.mark.once
 def test_recorded_judges_get_their_published_recall(cli, shared_data):
     stem = shared_data / "judges" / "realmistake_finegrained_fact_verification"
     responses, published = read(f"{stem}_verdicts.jsonl"), read(f"{stem}_expected.jsonl")

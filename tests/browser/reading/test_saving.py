@@ -1,5 +1,6 @@
 """Nothing typed is lost, and the page says truthfully whether it is saved."""
 
+import pytest
 from django.contrib.sessions.models import Session
 from playwright.sync_api import expect
 
@@ -89,6 +90,7 @@ def test_a_note_outlives_an_expired_sign_in(reading, lead):
     assert saved_notes(page, lead) == [("d-0", "Wrong price")]
 
 
+@pytest.mark.once
 def test_notes_written_while_the_server_is_stopped_are_sent_later(installation, page):
     installation.run("import", installation.write("d.jsonl", DRAFTS), "-p", "drafts")
     page.goto(installation.serve())

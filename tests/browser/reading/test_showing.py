@@ -3,12 +3,15 @@
 import base64
 import random
 
+import pytest
 from playwright.sync_api import expect
 
 from annotate.notes import notes_of
 from annotate.rounds import start_round
 from tests.browser.reading.screen import box, command, highlighted, saved_notes, showing, write
 from tests.team import add_traces, draft
+
+pytestmark = pytest.mark.once
 
 SELECT = """([first, last]) => {
   const texts = document.createTreeWalker(document.querySelector(".draft"), NodeFilter.SHOW_TEXT);
