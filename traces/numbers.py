@@ -15,16 +15,17 @@ _UNIT = (
     rf"{_GAP}?(?:(?P<money>{_SIGN}(?!\d)|{_NAME})|(?P<cents>¢|(?i:cents?|ct)\b)"
     r"|(?P<percent>%|(?i:percent(?:age)?|per cent|prozent)\b))"
 )
+# A group before `*+` or `++` is atomic, or Python before 3.11.5 keeps part of a failed repeat.
 _TOKEN = re.compile(
     r"(?=[0-9€$£¥₹CEGUh])(?:"  # how any branch begins, so that prose is skipped quickly
     # Addresses, dates, times and names such as T-48213 are matched only to be stepped over.
-    r"https?://\S++|\b\d{4}-\d\d-\d\d(?:T[\d:.]++)?|\b\d\d?/\d\d?/\d{2,4}\b|\b\d\d?(?::\d\d)++"
+    r"https?://\S++|\b\d{4}-\d\d-\d\d(?:T[\d:.]++)?|\b\d\d?/\d\d?/\d{2,4}\b|\b\d\d?(?>:\d\d)++"
     rf"|(?:(?P<sign>{_SIGN}){_GAP}?|(?<![\w#])(?<![^\W\d]-))"
     # A plain space groups thousands only in money: "in week 2 100 people" holds two numbers.
     rf"(?P<digits>[1-9][0-9]{{0,2}}(?: [0-9]{{3}}){{1,4}}(?:[.,][0-9]{{1,2}})?(?={_GAP}?{_SIGN})"
-    r"|[0-9]++(?:[.,][0-9]++|['’\u00a0\u202f\u2009][0-9]{3}(?![0-9]))*+)"
+    r"|[0-9]++(?>[.,][0-9]++|['’\u00a0\u202f\u2009][0-9]{3}(?![0-9]))*+)"
     rf"(?:[.,][-–]{{1,2}})?(?P<scale>{_SCALE})?(?:{_UNIT})?"
-    r"|[0-9]++(?:[.,][0-9]++)*+)"
+    r"|[0-9]++(?>[.,][0-9]++)*+)"
 )
 _RANGE_UNIT = re.compile(rf"(?:[–-]| – | to | bis )[0-9][0-9.,]{{0,20}}+{_UNIT}")
 _NAME_GOES_ON = re.compile(r"(?:st|nd|rd|th)\b|[^\W\d]{1,20}+\d")

@@ -44,6 +44,7 @@ def test_money_is_read_by_value_with_its_sign(written, value):
         ("39 € 45 €", ["39 money", "45 money"]),
         ("45 €/month [2], see [doc:prices 2025]", ["45 money"]),
         ("3 European sites", ["3"]),
+        ("Pay $39. Or 4.50, or 7.", ["39 money", "4.50", "7"]),
     ],
 )
 def test_amounts_are_told_from_counts(text, read):

@@ -10,7 +10,7 @@ from traces.record import TraceRecord
 
 LONGEST_INDENTED = 500_000
 DEEPEST_INDENT = 12
-_JSON_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|\{\}|\[\]|[{}\[\],:]|[^\s"{}\[\],:]++')
+_JSON_TOKEN = re.compile(r'"(?>[^"\\]++|\\.)*+"|\{\}|\[\]|[{}\[\],:]|[^\s"{}\[\],:]++')
 
 
 def raw_record(trace: TraceRecord, original: str) -> dict[str, Any]:

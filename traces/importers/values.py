@@ -17,8 +17,8 @@ from traces.importers.rows import Unreadable
 TOO_DEEP = f"lists and objects are nested more than {MAX_DEPTH} deep, which is the limit"
 TOO_MANY_DIGITS = "it holds a number with thousands of digits"
 
-_QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
-_LIST_OF_QUOTED = re.compile(rf"\[(?:\s*+(?:{_QUOTED})\s*+,?)++\s*+\]", re.DOTALL)
+_QUOTED = r"""'(?>[^'\\]|\\.)*+'|"(?>[^"\\]|\\.)*+\""""
+_LIST_OF_QUOTED = re.compile(rf"\[(?>\s*+(?:{_QUOTED})\s*+,?)++\s*+\]", re.DOTALL)
 _LONGEST_LITERAL = 2_000_000  # Python's parser needs hundreds of bytes for each item
 _LONGEST_INTEGER = 14_284  # bits; Python writes out no more than 4,300 digits
 _NON_FINITE = {"nan": "NaN", "inf": "Infinity", "-inf": "-Infinity"}
