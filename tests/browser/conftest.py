@@ -8,6 +8,8 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.services import unavailable
 
+# The headless shell draws pages with the same engine, and spends nothing on a window around them.
+PROGRAMS = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"]
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 PATIENCE_MS = 45_000
 
@@ -15,8 +17,8 @@ PATIENCE_MS = 45_000
 # Per module, because Django refuses database work in a thread where Playwright's loop is running.
 @pytest.fixture(scope="module")
 def browser():
-    names = (os.environ.get("FIRSTFAULT_TEST_CHROMIUM", ""), "chromium", "chromium-browser")
-    path = next(filter(None, map(shutil.which, (*names, "google-chrome"))), None)
+    names = (os.environ.get("FIRSTFAULT_TEST_CHROMIUM", ""), *PROGRAMS)
+    path = next(filter(None, map(shutil.which, names)), None)
     if not path:
         unavailable("no Chromium on PATH; FIRSTFAULT_TEST_CHROMIUM can name one")
     expect.set_options(timeout=PATIENCE_MS)
