@@ -16,6 +16,7 @@ from traces.importers.paths import folded
 from traces.importers.rows import Preview, ReadOptions
 
 AUTOMATIC, EMPTY, PATH = "", "empty", "at:"
+EXTRAS = ("notes", "modes", "question", "author")
 FIELD_TITLES = {
     "traces": {
         "input": "Input",
@@ -130,6 +131,9 @@ class PlanForm(Form):
 
     def __init__(self, contents: str, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
+        # These ask for no new preview, so one already on its way would put back their old values.
+        for name in (*EXTRAS, "skip_bad"):
+            self.fields[name].widget.attrs["hx-preserve"] = True
         self.titles = FIELD_TITLES[contents]
         for name, title in self.titles.items():
             self.fields[f"to_{name}"] = TextField(
@@ -162,7 +166,7 @@ class PlanForm(Form):
             dates=sent["dates"] or None,
             sheet=sent["sheet"] or None,
         )
-        extras = Extras(**{name: sent[name] for name in ("notes", "modes", "question", "author")})
+        extras = Extras(**{name: sent[name] for name in EXTRAS})
         mappings = plan.mappings | ({sent["shape"]: self._mapping()} if sent["shape"] else {})
         choices = {name: sent[name] for name in ("contents", "skip_bad")}
         return replace(plan, reading=reading, extras=extras, mappings=mappings, **choices)
