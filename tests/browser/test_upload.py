@@ -6,18 +6,26 @@ from tests.team import draft
 TABLE = "Nr;Frage;Entwurf;date;Note\n1;Größe?;9 €;04/05/2026;Falsch\n2;Preis?;19 €;bald;\n"
 
 
-def test_a_lead_imports_an_odd_spreadsheet_with_no_flags_and_undoes_another(installation, page):
-    table = installation.folder / "woche.csv"
-    table.write_bytes(TABLE.encode("cp1252"))
+@pytest.fixture
+def import_page(installation, page):
     installation.run("import", installation.write("wrong.jsonl", [draft(1)]), "-p", "p")
     page.goto(installation.serve())
     page.goto(f"{installation.url}/p/p/import")
 
+
+def upload_table(installation, page):
+    table = installation.folder / "woche.csv"
+    table.write_bytes(TABLE.encode("cp1252"))
+    page.locator("[name=file]").set_input_files(table)
+    page.wait_for_url("**/uploads/*")
+
+
+@pytest.mark.usefixtures("import_page")
+def test_a_lead_imports_an_odd_spreadsheet_with_no_flags_and_undoes_another(installation, page):
     page.get_by_role("button", name="Undo the import").click()
     expect(page.get_by_text("1 trace removed")).to_be_visible()
 
-    page.locator("[name=file]").set_input_files(table)
-    page.wait_for_url("**/uploads/*")
+    upload_table(installation, page)
     page.get_by_label("Encoding").select_option("cp1252")
     page.get_by_label("Order of dates").select_option("dmy")
     expect(page.get_by_text("choose them under Fields")).to_be_visible()
@@ -43,14 +51,9 @@ CHOOSE_DATES_ON_SIGHT = """() => new MutationObserver((_, observer) => {
 
 
 @pytest.mark.once
+@pytest.mark.usefixtures("import_page")
 def test_choices_made_while_the_preview_changes_are_kept(installation, page):
-    table = installation.folder / "woche.csv"
-    table.write_bytes(TABLE.encode("cp1252"))
-    installation.run("import", installation.write("first.jsonl", [draft(1)]), "-p", "p")
-    page.goto(installation.serve())
-    page.goto(f"{installation.url}/p/p/import")
-    page.locator("[name=file]").set_input_files(table)
-    page.wait_for_url("**/uploads/*")
+    upload_table(installation, page)
 
     page.evaluate(CHOOSE_DATES_ON_SIGHT)
     page.get_by_label("Encoding").select_option("cp1252")
