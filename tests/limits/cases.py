@@ -155,6 +155,21 @@ def pattern_with_a_long_group_many_times():
     return partial(answer_matches, "(" + "[ab]" * 200 + "){99999}")
 
 
+@case("repeats too often")
+def pattern_that_repeats_nothing_many_times():
+    return partial(answer_matches, "(?:(?:a{0}){9999}){9999}")
+
+
+@case("repeats too often")
+def pattern_of_sets_with_full_case_folding():
+    return partial(answer_matches, r"(?fi)[\w\s]{60000}")
+
+
+@case("repeats too often")
+def pattern_of_ranges_with_full_case_folding():
+    return partial(answer_matches, r"(?V1i)[a-\uffff]{50000}")
+
+
 @case("100")
 def many_large_patterns():
     return lambda: sum(bool(answer_matches(f"a{{{40_000 + n}}}")) for n in range(100))
@@ -285,6 +300,20 @@ def record_of_many_fields():
 
 
 # Notes and labels
+
+
+@case("over 100,000 records")
+def note_with_a_million_revisions():
+    start = b'{"trace_id": "d-1", "note": "n", "revisions": ['
+    revision = b'{"at": "2026-01-01T00:00:00Z", "number": 1, "note": "x"},'
+    return as_reviews("notes", "n.jsonl.gz", gzipped(start, revision, 30, b"{}]}\n"))
+
+
+@case("its critique is longer than the limit of 20,000 characters")
+def critique_of_five_megabytes():
+    return as_reviews(
+        "verdicts", "v.csv", "trace_id,verdict,critique\nd-1,fail," + "a " * 2_500_000
+    )
 
 
 @case("its note is longer than the limit of 20,000 characters")

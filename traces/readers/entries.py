@@ -78,14 +78,23 @@ def open_entries(file: InputFile, options: ReadOptions, known_names: frozenset[s
 
 def _within_limits(name: str, entries: Entries, packed_size: Callable[[], int]) -> Entries:
     """Pass records on, for as long as they are not far too many or too wide for the file's size."""
-    cells = 0
+    cells = revisions = 0
     for number, entry in enumerate(entries, 1):
         if isinstance(entry, Entry):
             cells += len(entry.fields)
-        if number % _CHECKED_EVERY == 0:
-            limits.RECORDS.check(name, number, packed_size())
+            revisions += _count_revisions(entry)
+        if revisions or number % _CHECKED_EVERY == 0:
+            limits.RECORDS.check(name, number + revisions, packed_size())
             limits.CELLS.check(name, cells, packed_size())
         yield entry
+
+
+def _count_revisions(entry: Entry) -> int:
+    """Count the past revisions that an export's record carries, since each is stored as a row."""
+    revisions = entry.fields.get("revisions")
+    if isinstance(revisions, str):  # a list in a table's cell, whose items each have a time
+        return revisions.count('"at"')
+    return len(revisions) if isinstance(revisions, list) else 0
 
 
 def _open_by_kind(

@@ -58,7 +58,7 @@ class Review:
         return as_text(self.values.get(field))
 
     def writing(self, field: str) -> str:
-        """Return a note or a reason, and refuse one that is longer than a page would take.
+        """Return a note, reason or critique, and refuse one that is longer than a page takes.
 
         An export's rows, which have a digest, are taken whole: release 0.1.0 stored any length.
         """
@@ -216,7 +216,7 @@ def verdict_row(review: Review, error: Literal["FAIL", "ERROR"] | None) -> Verdi
                 'verdict "error" could mean that the answer has one, or that the judge broke down; '
                 "write fail for the first, and leave the verdict empty for the second"
             )
-    critique, quote = review.text("critique"), review.text("quote") or None
+    critique, quote = review.writing("critique"), review.writing("quote") or None
     judge, digest = review.name("judge"), review.name("trace_digest")
     return VerdictRow(review.place, review.trace_id(), verdict, critique, quote, judge, digest)
 
