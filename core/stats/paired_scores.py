@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from core.stats.paired import SIGNIFICANCE
 
-STEPS_IN_A_POINT = 24  # the test counts in whole steps; halves, thirds and eighths are exact
+STEPS_IN_A_POINT = 840  # the test counts in whole steps; means of 1 to 8 dimensions are exact
 ADDED_CHANGE = 2.0  # points, up and down, of the two cases that are added for the interval
 LARGEST_CHANGE = 4.0  # on a scale from 1 to 5
 

@@ -9,15 +9,17 @@ from hypothesis import strategies as st
 
 from core.stats.paired import Change
 from core.stats.paired_scores import ScoreChange, sign_flip_test
+from evaluators.kinds.rubric import MOST_DIMENSIONS
 
 
 @settings(max_examples=40, derandomize=True, database=None, deadline=None)
 @given(st.lists(st.integers(-12, 12), min_size=1, max_size=9))
-def test_the_p_value_is_the_share_of_all_sign_patterns_that_are_as_lopsided(thirds):
-    totals = [sum(flipped) for flipped in product(*((each, -each) for each in thirds))]
-    share = sum(abs(total) >= abs(sum(thirds)) for total in totals) / len(totals)
+@pytest.mark.parametrize("dimensions", range(1, MOST_DIMENSIONS + 1))
+def test_the_p_value_is_the_share_of_all_sign_patterns_that_are_as_lopsided(dimensions, points):
+    totals = [sum(flipped) for flipped in product(*((each, -each) for each in points))]
+    share = sum(abs(total) >= abs(sum(points)) for total in totals) / len(totals)
 
-    assert sign_flip_test([each / 3 for each in thirds]) == pytest.approx(share)
+    assert sign_flip_test([each / dimensions for each in points]) == pytest.approx(share)
 
 
 @pytest.mark.parametrize(("up", "down"), [(11, 7), (0, 6), (5100, 4900)])
