@@ -4,20 +4,23 @@ Django masks its CSRF token anew for each page that it draws. So the same token,
 mean the same form on the same page, sent again. The first request claims that fingerprint in the
 database. A repeat waits for it, and is then sent where the first one went.
 
-A request that is refused, or only previews something, gives up its claim and can be sent again.
+A request that is refused, which is one that leaves a `messages.error`, gives up its claim and can
+be sent again. So does one that only previews something.
 """
 
 import hashlib
 import json
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import partial
+from threading import Thread
 from typing import Any, TypeVar
 
 from django.contrib import messages
-from django.db import IntegrityError, transaction
+from django.db import IntegrityError, connection, transaction
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.middleware.csrf import CSRF_TOKEN_LENGTH
 from django.utils import timezone
@@ -25,7 +28,7 @@ from django.utils.crypto import salted_hmac
 from django.utils.deprecation import MiddlewareMixin
 from django.views.decorators.cache import never_cache
 
-from core.jobs.outages import DatabaseFailed
+from core.jobs.outages import DatabaseFailed, retry_through_outage
 from core.models import Submission
 from core.web.requests import came_from, wants_json, was_refused
 
@@ -102,7 +105,7 @@ class ActOnceMiddleware(MiddlewareMixin):
             elif first.finished_at:
                 return _answer_repeat(request, first, timezone.now() - first.finished_at)
             time.sleep(POLL_SECONDS)
-        messages.warning(request, NOT_FINISHED)
+        messages.error(request, NOT_FINISHED)  # an error, so that the typing is kept
         return _redirect(request, came_from(request) or "/")
 
 
@@ -115,9 +118,12 @@ class RecordAnswerMiddleware(MiddlewareMixin):
     def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
         claim = request.META.get("firstfault.claim")
         if claim:
-            # The form may have acted, so an outage here must not replace its answer.
-            with suppress(*DatabaseFailed):
-                _record_answer(claim, request, response)
+            record = partial(_record_answer, claim, request, response)
+            try:
+                record()
+            except DatabaseFailed:
+                # The form may have acted, so the outage must not replace or delay its answer.
+                Thread(target=_record_after_outage, args=[record], daemon=True).start()
         return response
 
 
@@ -167,13 +173,19 @@ def _claim(request: HttpRequest, fingerprint: str) -> Submission | None:
         return None
 
 
+def _record_after_outage(record: Callable[[], None]) -> None:
+    """Record an answer once the database is back. Until then, a retry of its form would wait."""
+    with closing(connection), suppress(*DatabaseFailed):
+        retry_through_outage(record)
+
+
 @transaction.atomic
 def _record_answer(claim: _Claim, request: HttpRequest, response: HttpResponse) -> None:
     submission = claim.submission
     header = next((name for name in REDIRECT_HEADERS if name in response), "")
     has_shown_secret = claim.shows_a_secret and response.status_code == 200
     if was_refused(request) or not (header or has_shown_secret):
-        submission.delete()
+        Submission.objects.filter(pk=submission.pk).delete()
         return
 
     # Whoever goes back to an earlier form after this one means it: to merge again after an undo,

@@ -136,6 +136,25 @@ def test_a_form_that_met_an_outage_acts_when_it_is_sent_again(owner, monkeypatch
     assert send(name="CI").context["secret"]
 
 
+@pytest.mark.django_db(transaction=True)
+def test_a_form_acts_on_a_retry_even_if_the_outage_outlasted_its_first_request(owner):
+    def fail(execute, sql, params, many, context):
+        is_claim = sql.startswith('INSERT INTO "core_submission"')
+        if sql.startswith(("INSERT", "UPDATE", "DELETE")) and not is_claim:
+            raise OperationalError
+        return execute(sql, params, many, context)
+
+    client = signed_in(owner)
+    client.raise_request_exception = False
+    send = sender(client, owner, "evals")
+    with connection.execute_wrapper(fail):
+        assert send(name="drafts").status_code == 503
+
+    send(name="drafts")
+
+    assert CaseSet.objects.get().name == "drafts"
+
+
 def test_a_late_repeat_says_that_it_did_nothing_and_is_forgotten_in_time(owner):
     client = signed_in(owner)
     send = sender(client, owner, "evals")
@@ -161,6 +180,7 @@ def test_a_repeat_does_not_act_if_the_first_request_died(owner, monkeypatch):
     page = client.get(send(name="CI")["Location"]).text
 
     assert "has not finished" in page
+    assert 'value="CI"' in page
     assert Token.objects.count() == 1
 
 

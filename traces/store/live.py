@@ -4,11 +4,13 @@ They all belong to one import for each project, which is never undone.
 """
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
 from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
 
+from core.jobs.outages import DatabaseFailed
 from core.models import Member, Role
 from core.projects import lock_project
 from traces.models import Import, Trace
@@ -33,7 +35,9 @@ def receive_traces(
     lead.require(Role.LEAD)
     report = store_live(lead, rows, request)
     if len(rows) > INDEXED_WHEN_STORED:
-        make_searchable(lead)
+        # They are stored, so the sender must not be told to try again. A search catches up.
+        with suppress(*DatabaseFailed):
+            make_searchable(lead)
     return report
 
 

@@ -6,8 +6,9 @@ import pytest
 from django.db import OperationalError
 from django.db.models import F
 
+from tests.support.labelling import url
 from tests.support.programs import Program
-from tests.support.team import draft
+from tests.support.team import draft, signed_in
 from traces.models import Receipt
 from traces.store.queries import traces_of
 from traces.store.receipts import KEPT, forget_old_receipts
@@ -105,3 +106,16 @@ def test_requests_at_once_are_each_stored_once_and_a_new_process_knows_their_key
 
     assert received == [send("a"), send("b")] * 4
     assert len(installation.exported("traces")) == 100
+
+
+def test_traces_that_were_stored_are_acknowledged_though_the_database_then_fails(
+    program, owner, monkeypatch
+):
+    def fail(*args):
+        raise OperationalError
+
+    with monkeypatch.context() as outage:
+        outage.setattr("traces.search.indexing.index_all", fail)
+        assert program.post("traces", [draft(n) for n in range(150)])["added"] == 150
+
+    assert ">d-149<" in signed_in(owner).get(url(owner, "traces"), {"q": "d-149"}).text
