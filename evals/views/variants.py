@@ -4,6 +4,7 @@ from typing import Any
 
 from django.http import HttpResponse
 from django.shortcuts import render
+from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST
 
 from core.errors import BadInput
@@ -21,6 +22,7 @@ from traces.readers.rows import InputFile
 FORMS = {"url": UrlForm, "model": PromptForm, "outputs": OutputsForm}
 
 
+@sensitive_post_parameters("url")
 def variant_list(request: ProjectRequest, set_id: int) -> HttpResponse:
     """List a set's variants, and add or change one."""
     lead = request.member

@@ -1,12 +1,14 @@
 """Changing a variant that is an address."""
 
 import pytest
+from django.contrib.sessions.models import Session
 
 from core.jobs.control import cancel_job, resume_job
 from evals.runs.addresses import address_of, forget_unused_addresses
 from evals.runs.running import start_run
 from evals.runs.variants import add_url, remove_variant, target_of, variants_of
 from tests.evals.case_sets import case, published
+from tests.support.forms import form_on
 from tests.support.labelling import url
 from tests.support.team import finish, signed_in
 
@@ -94,3 +96,15 @@ def test_a_removed_address_is_kept_only_while_a_run_is_using_it(
     cancel_job(owner, job.pk)
     forget_unused_addresses()
     assert address_of(live) is None
+
+
+def test_an_address_is_not_kept_as_typing_when_its_variant_has_gone(owner, live):
+    client = signed_in(owner)
+    page = f"{url(owner, 'set-variants', live.case_set_id)}?kind=url&like={live.pk}"
+    typed = form_on(client, page, "set-variants").values() | {"url": ["http://a.test/?key=s3cret"]}
+    remove_variant(owner, live)
+
+    client.post(page, typed, headers={"Referer": f"http://testserver{page}"})
+
+    kept = Session.objects.get().get_decoded()["refused_form"]["values"]
+    assert (kept["name"], kept["url"]) == (["live"], [])
