@@ -42,7 +42,8 @@ class _Found(NamedTuple):
 class ImportedPins:
     """The pins of one import. A place that cannot be found costs a note its pin and no more.
 
-    The traces are searched at the start, so that the transaction which stores the notes reads none.
+    The traces are searched at the start, which is before the write lock is taken, unless the notes
+    come inside their traces.
     """
 
     def __init__(self, pairs: Iterable[tuple[NoteRow, PairedTrace]]) -> None:

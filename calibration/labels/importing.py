@@ -14,7 +14,7 @@ from calibration.labels.spot_answers import answer_spot_checks, still_needed
 from calibration.models import Pile, Question
 from calibration.models.labels import unspaced
 from calibration.piles.from_file import take_piles_from_file, warnings_of_torn_groups
-from calibration.piles.splitting import assign_piles_in_bulk
+from calibration.piles.splitting import assign_piles_in_bulk, owe_piles
 from core.errors import BadInput
 from core.models import Member, Role
 from core.models.archivable import called
@@ -82,12 +82,13 @@ class LabelImport:
             if piles:
                 self.report.warnings += take_piles_from_file(question, piles)
                 self._with_piles_from_file.append(question)
+            owe_piles(question)
             self._questions.append(question)
 
     def assign_piles(self) -> None:
         """Give the other labels their piles, once the transaction that stored them has ended.
 
-        If this is interrupted they wait in neither pile, until the same import is run again.
+        If this is interrupted they wait in neither pile, until the next start finishes it.
         """
         for question in self._questions:
             assign_piles_in_bulk(question)
@@ -98,7 +99,7 @@ class LabelImport:
         """Pair each row with its trace, under the name of its question. Refuse bad rows."""
         lead, report = self._lead, self.report
         question = _name_of_question(lead, self._asked_for)
-        rows = _with_questions_ever_of_modes(lead, self._rows, report)
+        rows = _with_questions_of_modes(lead, self._rows, report)
         rows = _rows_for_question(rows, question, report)
 
         def question_of(row: LabelRow) -> str:
@@ -147,7 +148,7 @@ def _name_of_question(lead: Member, asked_for: str) -> str:
     return known.name if known else asked_for
 
 
-def _with_questions_ever_of_modes(
+def _with_questions_of_modes(
     lead: Member, rows: Iterable[LabelRow | BadRow], report: ImportReport
 ) -> list[LabelRow | BadRow]:
     """Give each label from a grid the name of its failure mode's question."""

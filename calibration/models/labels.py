@@ -199,6 +199,7 @@ class Split(models.Model):
     question = models.OneToOneField(Question, models.CASCADE, related_name="+")
     build_size = models.PositiveIntegerField()
     seed = models.PositiveBigIntegerField()
+    owes_piles = models.BooleanField(default=False)  # to labels that an import has stored
     split_by = models.ForeignKey(Member, models.RESTRICT, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
 

@@ -84,11 +84,21 @@ def prepare_to_assign(question: Question) -> None:
         store_sketches(question)
 
 
+def owe_piles(question: Question) -> None:
+    """Record, with the labels that need it, that `assign_piles_in_bulk` has yet to run."""
+    Split.objects.filter(question=question).update(owes_piles=True)
+
+
 def assign_piles_in_bulk(question: Question) -> None:
     """Do as `assign_piles_to_new_labels` for many labels, and lock only to store their piles."""
+
+    def store(piles: dict[str, str]) -> None:
+        store_piles(question, piles)
+        Split.objects.filter(question=question).update(owes_piles=False)
+
     split = Split.objects.filter(question=question).first()
     if split:
-        _choose_then_lock(question, split, lambda piles: store_piles(question, piles))
+        _choose_then_lock(question, split, store)
 
 
 @transaction.atomic

@@ -9,9 +9,10 @@ from annotate.models import Note
 from calibration.judges.versions import add_imported_verdicts
 from calibration.labels.importing import LabelImport, import_labels
 from calibration.labels.questions import create_question
-from calibration.models import Label
+from calibration.models import Label, Split
 from calibration.piles.membership import pile_counts
 from core.errors import Conflict
+from maintenance.unfinished import finish_what_is_owed
 from taxonomy.changes import changes_of, undo
 from taxonomy.files.sorted_notes import import_sorted_notes
 from taxonomy.modes import placements_in
@@ -77,6 +78,16 @@ def test_nothing_is_stored_on_traces_that_went_while_the_file_was_read(lead):
             reviews.store()
 
     assert (Note.objects.count(), Label.objects.count()) == (0, 0)
+
+
+def test_labels_that_an_interruption_left_without_piles_get_them_at_the_next_start(lead, question):
+    add_traces(lead, map(draft, range(120, 125)))
+    LabelImport(lead, list(read_labels(answers(range(120, 125)))), question.name).store()
+
+    finish_what_is_owed()
+
+    assert pile_counts(question).sizes["waiting"] == 0
+    assert not Split.objects.get().owes_piles
 
 
 def test_labels_that_an_interruption_left_without_piles_get_them_from_a_second_run(lead, question):
