@@ -13,7 +13,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from core.jobs.control import start_job
-from core.jobs.kinds import JobKind
+from core.jobs.kinds import JobKind, Origin
 from core.llm.calls import ask
 from core.llm.response import Ask
 from core.models import Job, Member
@@ -39,6 +39,7 @@ def evaluation_job(
     finish: Callable[[Job], dict[str, Any]],
     is_replaced: Callable[[Job], bool] = lambda job: False,
     why_outdated: Callable[[Job], str] = lambda job: "",
+    origin: Callable[[Job], Origin | None] = lambda job: None,
 ) -> JobKind:
     """Make a kind of job for `start_evaluation`. Its app registers it in its `tasks` module.
 
@@ -49,7 +50,9 @@ def evaluation_job(
         evaluator = evaluator_from_config(*job.params["definition"])
         return save(job, evaluate_traces(job, evaluator, trace_ids))
 
-    return JobKind(name, run_step, finish, is_replaced=is_replaced, why_outdated=why_outdated)
+    return JobKind(
+        name, run_step, finish, is_replaced=is_replaced, why_outdated=why_outdated, origin=origin
+    )
 
 
 def start_evaluation(

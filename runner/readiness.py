@@ -4,12 +4,11 @@ from collections.abc import Iterable
 from decimal import Decimal
 
 from core.errors import BadInput
+from core.jobs.spending import HIGHEST_CAP
 from core.llm.config import require_endpoint_for_job
 from core.llm.messages import ModelName
 from core.llm.prices import require_price
 from evaluators.base import Evaluator
-
-HIGHEST_CAP = 1_000_000  # dollars
 
 
 def require_ready(

@@ -17,11 +17,12 @@ from calibration.labels.questions import SHOW_EXPECTED
 from calibration.measurements.sealing import gives_away_verdicts
 from calibration.measurements.trust import update_mode_status
 from calibration.models import EvaluatorVersion, Measurement, Pile, Wording
-from calibration.piles.membership import labels_in
+from calibration.piles.membership import labels_in, pile_counts
 from calibration.piles.relatives import related_among
 from calibration.piles.sealed_quotes import refuse_if_quoting_sealed
 from core.errors import BadInput
 from core.jobs.control import cancel_job, jobs_of
+from core.jobs.kinds import Origin
 from core.jobs.spending import spending_of
 from core.jobs.unfinished import JobStatus, later_jobs, unfinished
 from core.models import Job, Member, Role
@@ -57,10 +58,8 @@ def start_calibration(
     evaluator = evaluator_to_run(version)
     if not in_pile.labels:
         why = "".join(f" {count:,} are {reason}." for reason, count in in_pile.left_out.items())
-        raise BadInput(
-            f"The {pile} pile of {question.name} is empty, so there is nothing to measure.{why} "
-            "Label traces, then split them into piles (`firstfault piles split`)."
-        )
+        advice = pile_counts(question).how_to_fill_a_pile
+        raise BadInput(f"The {pile} pile is empty, so there is nothing to measure.{why} {advice}")
 
     # A judge has been told its examples' labels, so they say nothing about it.
     examples = evaluator.example_ids
@@ -123,6 +122,10 @@ def _why_outdated(job: Job) -> str:
     if run["pile"] == Pile.SEALED and run["pile_number"] != wording.question.pile_number:
         return "Its sealed pile has been retired since. Start a new run on the next one."
     return ""
+
+
+def _page_of_judge(job: Job) -> Origin:
+    return Origin("the judge", reverse("judge", args=[job.project.slug, job.params["version"]]))
 
 
 def require_same_sight(version: EvaluatorVersion, evaluator: Evaluator) -> None:
@@ -193,5 +196,5 @@ def _count_replies(run: Measurement) -> int:
 
 
 CALIBRATION = evaluation_job(
-    "calibrate", save_verdicts_of_job, _measure, _is_run_again, _why_outdated
+    "calibrate", save_verdicts_of_job, _measure, _is_run_again, _why_outdated, _page_of_judge
 )

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from django.db.models import QuerySet
 
 from calibration.labels.counted import (
+    STALE,
     CountedAnswers,
     CountedLabels,
     counted_answers_of,
@@ -60,6 +61,17 @@ class PileCounts:
             f"With {fails:,} failing and {passes:,} passing, the sealed pile is too small to trust "
             f"any judge. That takes at least {FEWEST_LABELS} of each."
         )
+
+    @property
+    def how_to_fill_a_pile(self) -> str:
+        """What to do about a pile in which no label counts."""
+        if not self.is_split:
+            return "Label traces, then split them into piles on the question's page."
+        if self.left_out[STALE]:
+            return "The question has been reworded. Label its traces again, or restore the wording."
+        if self.waiting:
+            return "Label more traces, or deal out the new labels on the question's page."
+        return "Label more traces."
 
     def as_json(self) -> dict[str, dict[str, int]]:
         piles = {"build": self.build, "sealed": self.sealed, "waiting": self.waiting}

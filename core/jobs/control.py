@@ -14,6 +14,7 @@ from django.utils import timezone
 from core.errors import BadInput
 from core.jobs.kinds import JobKind, why_outdated
 from core.jobs.queue import QUEUE, call_workers
+from core.jobs.spending import needs_higher_cap
 from core.models import Job, Member, Role, Step
 from core.models.lookup import get_or_not_found
 
@@ -93,11 +94,15 @@ def cancel_job(lead: Member, job_id: int) -> None:
 
 
 @transaction.atomic
-def resume_job(lead: Member, job_id: int) -> None:
-    """Start a failed or cancelled job again, from the steps that are not done."""
+def resume_job(lead: Member, job_id: int, spending_cap: Decimal | None = None) -> None:
+    """Start a failed or cancelled job again, from the steps that are not done.
+
+    A job that has a cap keeps it, unless `spending_cap` gives another.
+    """
     job = job_for(lead, job_id)
     if why := why_outdated(job):
         raise BadInput(why)
+    cap = _cap_on_resuming(job, spending_cap)
     stopped = Job.objects.filter(pk=job.pk, state__in=[Job.State.FAILED, Job.State.CANCELLED])
     now = timezone.now()
     if not stopped.update(
@@ -106,11 +111,22 @@ def resume_job(lead: Member, job_id: int) -> None:
         queue=QUEUE,
         seen_at=now,
         paused_until=None,
+        spending_cap=cap,
         spent=0,  # whoever resumes a job allows it its cap again
         finished_at=None,
     ):
         raise BadInput("Only a job that failed or was cancelled can be resumed.")
     _send_after_commit(job, job.steps.filter(is_done=False).update(attempts=0))
+
+
+def _cap_on_resuming(job: Job, wanted: Decimal | None) -> Decimal | None:
+    """Return the cap that a job goes on with, unless that is known to be too low."""
+    if job.spending_cap is None:
+        return None  # its models may have no price
+    cap = wanted or job.spending_cap
+    if needs_higher_cap(job) and cap <= job.spending_cap:
+        raise BadInput("It would stop again at once. Give it a higher cap.")
+    return cap
 
 
 def _send_after_commit(job: Job, steps: int) -> None:

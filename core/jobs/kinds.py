@@ -2,9 +2,16 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from core.models import Job
+
+
+class Origin(NamedTuple):
+    """The page that a job was started from."""
+
+    name: str  # completes "Back to"
+    url: str
 
 
 @dataclass(frozen=True)
@@ -25,6 +32,8 @@ class JobKind:
     instead_of_resume: str = ""
     # Why a stopped job's result would be of no use any more, if it would not. It is not resumed.
     why_outdated: Callable[[Job], str] = lambda job: ""
+    # Where a stopped job's page leads back to, if not to the project's home.
+    origin: Callable[[Job], Origin | None] = lambda job: None
 
 
 KINDS: dict[str, JobKind] = {}

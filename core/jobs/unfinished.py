@@ -7,7 +7,8 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from core.jobs.control import Progress, progress_of
-from core.jobs.kinds import KINDS, why_outdated
+from core.jobs.kinds import KINDS, Origin, why_outdated
+from core.jobs.spending import needs_higher_cap
 from core.models import Job
 
 RECENT = timedelta(days=7)
@@ -21,10 +22,18 @@ class JobStatus:
     progress: Progress
     instead_of_resume: str
 
+    @property
+    def needs_higher_cap(self) -> bool:
+        return needs_higher_cap(self.job)
+
+    @property
+    def origin(self) -> Origin | None:
+        return KINDS[self.job.kind].origin(self.job) if self.job.kind in KINDS else None
+
 
 def status_of(job: Job) -> JobStatus:
     """Return how far a job has got, and why it should not be resumed, if it should not."""
-    if _is_replaced(job):
+    if is_replaced(job):
         instead_of_resume = "It has been started again since."
     elif job.kind in KINDS:
         instead_of_resume = KINDS[job.kind].instead_of_resume or why_outdated(job)
@@ -36,7 +45,7 @@ def status_of(job: Job) -> JobStatus:
 def unfinished(jobs: QuerySet[Job]) -> list[JobStatus]:
     """Return those of the jobs that are running, or have stopped and not been started again."""
     not_done = jobs.exclude(state=Job.State.DONE)
-    return [status_of(job) for job in not_done if job.is_running or not _is_replaced(job)]
+    return [status_of(job) for job in not_done if job.is_running or not is_replaced(job)]
 
 
 def recently_unfinished(jobs: QuerySet[Job]) -> list[JobStatus]:
@@ -49,5 +58,6 @@ def later_jobs(job: Job) -> QuerySet[Job]:
     return Job.objects.filter(project=job.project_id, kind=job.kind, pk__gt=job.pk)
 
 
-def _is_replaced(job: Job) -> bool:
+def is_replaced(job: Job) -> bool:
+    """Tell whether a job's work has been started again since."""
     return job.kind in KINDS and KINDS[job.kind].is_replaced(job)

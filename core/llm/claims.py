@@ -7,13 +7,14 @@ worker is making the same call.
 import random
 import time
 from datetime import timedelta
-from decimal import Decimal
+from decimal import ROUND_UP, Decimal
 from typing import Any
 
 from django.db import connection, transaction
 from django.utils import timezone
 
 from core.errors import CapReached
+from core.jobs.spending import CAP_TOO_LOW
 from core.jobs.steps import Postponed, held_claims, unpaused_jobs
 from core.llm.config import Limits, limits_of
 from core.llm.messages import Request
@@ -130,10 +131,8 @@ def _fits_cap(job: Job, most_cost: Decimal) -> bool:
         return False
     cap = dollars(job.spending_cap)
     if not job.spent:
-        raise CapReached(
-            f"The next call could cost more than the whole spending cap ({cap}). "
-            "Start the run again with a higher cap."
-        )
+        enough = dollars(most_cost.quantize(Decimal("0.01"), ROUND_UP))
+        raise CapReached(f"{CAP_TOO_LOW} ({cap}). It needs a higher cap, of at least {enough}.")
     raise CapReached(
         f"The spending cap of {cap} is reached: {dollars(job.spent)} spent, and the next call "
         f"could pass it. Finished work is kept. Going on spends up to {cap} more."

@@ -47,6 +47,13 @@ class Job(models.Model):
         return reverse("job", args=[self.project.slug, self.pk])
 
     @property
+    def heading(self) -> str:
+        """Its title, which starts with a verb such as "Running", in the tense that is true now."""
+        if self.state in (self.State.FAILED, self.State.CANCELLED):
+            return f"Stopped {self.title[:1].lower()}{self.title[1:]}"
+        return self.title
+
+    @property
     def is_running(self) -> bool:
         return self.state == self.State.RUNNING
 

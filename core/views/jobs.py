@@ -1,5 +1,8 @@
 """The list of jobs, and the page that shows one's progress."""
 
+from decimal import Decimal
+
+from django import forms
 from django.contrib import messages
 from django.db.models import F
 from django.http import HttpResponse
@@ -9,19 +12,33 @@ from django.views.decorators.vary import vary_on_headers
 from django_htmx.http import HttpResponseClientRefresh
 
 from core.jobs import control
-from core.jobs.spending import spending_of
-from core.jobs.unfinished import status_of
+from core.jobs.spending import HIGHEST_CAP, spending_of
+from core.jobs.unfinished import is_replaced, status_of
 from core.models import Job
-from core.web.requests import ProjectRequest, redirect_in_project, requested_page
+from core.web.forms import Form
+from core.web.requests import ProjectRequest, cleaned_data_of, redirect_in_project, requested_page
 
 JOBS_PER_PAGE = 30
 
 
+class ResumeForm(Form):
+    """The cap that a job goes on with. Empty keeps the one that it has."""
+
+    spending_cap = forms.DecimalField(
+        label="New cap",
+        min_value=Decimal("0.01"),
+        max_value=HIGHEST_CAP - 1,
+        decimal_places=2,
+        required=False,
+    )
+
+
 def job_list(request: ProjectRequest) -> HttpResponse:
-    """List the project's running jobs, and then those that stopped early."""
+    """List the project's running jobs, and then those that stopped and were not started again."""
     jobs = control.jobs_of(request.member).exclude(state=Job.State.DONE)
     in_order = jobs.order_by(F("finished_at").desc(nulls_first=True), "-pk")
-    page = requested_page(request, in_order, JOBS_PER_PAGE)
+    listed = [job for job in in_order if job.is_running or not is_replaced(job)]
+    page = requested_page(request, listed, JOBS_PER_PAGE)
     return render(request, "core/jobs.html", {"page": page})
 
 
@@ -41,7 +58,7 @@ def job(request: ProjectRequest, job_id: int) -> HttpResponse:
     context = {"job": job, "progress": control.progress_of(job)}
     if not job.is_running:
         context["spending"] = str(spending_of(job))
-        context["instead_of_resume"] = status_of(job).instead_of_resume
+        context["status"] = status_of(job)
     return render(request, "core/_progress.html" if request.htmx else "core/job.html", context)
 
 
@@ -63,5 +80,5 @@ def cancel(request: ProjectRequest, job_id: int) -> HttpResponse:
 @require_POST
 def resume(request: ProjectRequest, job_id: int) -> HttpResponse:
     """Resume a job, and return to its page."""
-    control.resume_job(request.member, job_id)
+    control.resume_job(request.member, job_id, **cleaned_data_of(ResumeForm(request.POST)))
     return redirect_in_project(request, "job", job_id)

@@ -71,10 +71,29 @@ def test_a_stopped_run_gives_way_only_to_a_later_one_on_its_pile(lead, judge):
     measure(lead, judge, Pile.BUILD)
 
     words = words_on(lead, "judge", judge.pk)
-    assert sealed.title in words
-    assert build.title not in words
-    listed = words_on(lead, "jobs")
-    assert (listed.count("started again since"), listed.count("Resume")) == (1, 1)
+    for shown in (words, words_on(lead, "jobs")):
+        assert "Stopped running judge@1 on the sealed pile" in shown
+        assert build.heading not in shown
+    assert "started again since" in words_on(lead, "job", build.pk)
+    assert "Resume" in words_on(lead, "job", sealed.pk)
+
+
+def test_a_cap_below_one_call_is_raised_where_the_run_is_resumed(lead, judge):
+    job = finish(start_calibration(lead, judge, Pile.BUILD, max_cost=Decimal("0.01")))
+    client, resume = signed_in(lead), url(lead, "resume-job", job.pk)
+
+    for page in [*pages_about(judge), ("job", job.pk)]:
+        words = words_on(lead, *page)
+        assert "It needs a higher cap, of at least $0." in words
+        assert "New cap, in dollars Resume" in words
+    page = client.get(url(lead, "job", job.pk)).text
+    assert "<h1>Stopped running judge@1 on the build pile</h1>" in page
+    assert f'href="{url(lead, "judge", judge.pk)}"' in page
+
+    for cap in ("", "0.01"):
+        assert "stop again at once" in client.post(resume, {"spending_cap": cap}).text
+    client.post(resume, {"spending_cap": "2"})
+    assert (finish(job).state, Job.objects.get(pk=job.pk).spending_cap) == ("done", 2)
 
 
 @pytest.mark.parametrize(
@@ -155,7 +174,7 @@ def test_other_work_shows_where_its_result_belongs(lead, judge):
     listed = words_on(lead, "jobs")
     for page, job in places.items():
         assert "It stopped at" not in words_on(lead, *page)
-        assert job.title in listed
+        assert f"stopped {job.title.lower()}" in listed.lower()
 
 
 def test_only_leads_see_the_jobs(reviewer):
