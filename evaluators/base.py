@@ -147,6 +147,12 @@ class Evaluator(BaseModel):
         if not unmet_rule(self.scope, trace):
             yield from self._requests(self._visible(trace))
 
+    def lacking_in(self, trace: TraceRecord) -> str:
+        """Name what keeps a judge from being asked about a trace, to follow "the trace has no"."""
+        if self.fields:
+            trace = self.fields.apply(trace)
+        return "" if unmet_rule(self.scope, trace) else self._missing_parts(self._visible(trace))
+
     def require_unchanged(self) -> None:
         """Raise BadInput if a file that it runs has changed since its config was written."""
 
@@ -164,6 +170,9 @@ class Evaluator(BaseModel):
 
     def _decide(self, trace: TraceRecord, ask: Ask) -> EvaluationResult:
         raise NotImplementedError
+
+    def _missing_parts(self, trace: TraceRecord) -> str:
+        return ""
 
     def _requests(self, trace: TraceRecord) -> Iterator[Request]:
         yield from ()

@@ -1,7 +1,8 @@
 """What a run would send to whom, and what it would cost, before anything is sent."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from core.llm.calls import uncached_requests
 from core.llm.config import endpoint_of, is_left_to_workers
@@ -9,6 +10,7 @@ from core.llm.messages import ModelName, Request
 from core.llm.prices import CostEstimate, estimate
 from core.llm.providers import recipient
 from core.models import Project
+from core.text import counted
 from evaluators.base import Evaluator, Kind
 from evaluators.judge_prompt import USUAL_REPLY_TOKENS
 from evaluators.sight import PARTS
@@ -24,13 +26,20 @@ class RunCostEstimate:
     estimate: CostEstimate
     is_ceiling: bool  # a pipeline skips its judges wherever something has already failed
     disclosure: str
+    lacking: Counter[str] = field(default_factory=Counter)  # traces not sent, by what they lack
 
     @property
     def cost(self) -> str:
-        """The calls and their cost, as a sentence."""
-        if not self.estimate.calls:
-            return "No model calls are needed."
-        return f"At most {self.estimate}." if self.is_ceiling else f"{self.estimate}."
+        """The calls and their cost, and any traces that the judge cannot be asked about."""
+        sentences = [
+            f"The judge cannot be asked about {counted(count, 'trace')} with no {what}, "
+            "and gives an error there."
+            for what, count in self.lacking.most_common()
+        ]
+        if self.estimate.calls:
+            calls = f"At most {self.estimate}." if self.is_ceiling else f"{self.estimate}."
+            sentences.insert(0, calls)
+        return " ".join(sentences) or "No model calls are needed."
 
     def __str__(self) -> str:
         return f"{self.disclosure} {self.cost}" if self.estimate.calls else self.cost
@@ -44,18 +53,23 @@ def estimate_cost(
         return None
 
     has_earlier_turns = False
+    lacking: Counter[str] = Counter()
 
     def requests() -> Iterator[Request]:
         nonlocal has_earlier_turns
         for _, record in records_for(evaluator, trace_ids):
             has_earlier_turns |= bool(record.earlier)
-            yield from evaluator.requests(record)
+            wanted = list(evaluator.requests(record))
+            if len(wanted) < len(evaluator.judges) and (what := evaluator.lacking_in(record)):
+                lacking[what] += 1
+            yield from wanted
 
     cost = estimate(uncached_requests(project, requests()), USUAL_REPLY_TOKENS)
     return RunCostEstimate(
         cost,
         is_ceiling=evaluator.kind == Kind.PIPELINE,
         disclosure=disclosure(evaluator, with_earlier_turns=has_earlier_turns),
+        lacking=lacking,
     )
 
 

@@ -3,11 +3,12 @@
 from calibration.fields.setting import setting_for_next_run
 from calibration.fields.usage import changed_fields
 from calibration.judges.earlier_turns import judged_with_other_turns
-from calibration.judges.verdicts import unjudged
+from calibration.judges.verdicts import not_asked_about, unjudged
 from calibration.judges.versions import evaluator_of, evaluator_to_run, seeing
 from calibration.models import EvaluatorVersion, Pile
 from calibration.piles.membership import labels_in
 from core.models import Member, Role
+from evaluators.base import Kind
 from runner.cost_estimate import RunCostEstimate, estimate_cost
 
 
@@ -39,4 +40,6 @@ def estimate_cost_on(
     if changed_fields(version, rules):
         return estimate_cost(lead.project, seeing(evaluator, rules), trace_ids)
     waiting = unjudged(version, trace_ids)
+    if evaluator.kind != Kind.PIPELINE:  # whose errors would tell which traces passed its checks
+        waiting += not_asked_about(version, trace_ids)  # so that the estimate still says why
     return estimate_cost(lead.project, evaluator_to_run(version, rules), waiting)

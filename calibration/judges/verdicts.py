@@ -1,6 +1,7 @@
 """Store a version's verdicts, find the traces that lack one, and decide who may see them."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Collection, Iterable
 
 from django.db.models import Q, QuerySet
 
@@ -9,12 +10,14 @@ from calibration.models import EvaluatorVersion, LabelRevision, Measurement, Pil
 from calibration.piles.membership import sealed_ids
 from core.models import Job, Member, Role
 from evaluators.judge_prompt import advice_on
+from evaluators.kinds.model_judge import lacking_by
 from evaluators.results import Outcome
 from runner.jobs import Results
 from traces.models import Trace
 from traces.store.queries import batches
 
 _NO_ANSWER = Q(outcome=Outcome.ERROR, call__isnull=False)
+_NOT_ASKED = Q(outcome=Outcome.ERROR, call__isnull=True)
 # What a verdict says, as opposed to which one it is.
 _RESULT_FIELDS = (
     "outcome",
@@ -43,6 +46,19 @@ def unjudged(version: EvaluatorVersion, trace_ids: Iterable[int]) -> list[int]:
         settled = version.verdicts.filter(trace__in=batch).exclude(_NO_ANSWER)
         judged.update(settled.values_list("trace", flat=True))
     return [pk for pk in wanted if pk not in judged]
+
+
+def not_asked_about(version: EvaluatorVersion, trace_ids: Iterable[int]) -> list[int]:
+    """Return the traces that got an ERROR without any call to a model."""
+    errors = set(version.verdicts.filter(_NOT_ASKED).values_list("trace", flat=True))
+    return [pk for pk in trace_ids if pk in errors]
+
+
+def lacking_in_run(run: Measurement, answers: Collection[str]) -> Counter[str]:
+    """Count the traces with these labels that were not sent to the judge, by what they lack."""
+    traces = run.labels.filter(verdict__in=answers).values("label__trace")
+    errors = run.verdicts.filter(_NOT_ASKED, trace__in=traces)
+    return Counter(filter(None, map(lacking_by, errors.values_list("critique", flat=True))))
 
 
 def causes_of_errors(run: Measurement) -> list[str]:

@@ -204,9 +204,8 @@ def show_expected(lead: Member, question: Question) -> None:
     last = question.wordings.latest("number")
     if last.shows_expected:
         return
-    given_here = LabelRevision.objects.filter(label__question=question, from_file=False)
-    if given_here.filter(wording__meaning=last.meaning).exists():
-        raise BadInput(f"A rubric reads the expected answer. {SHOW_EXPECTED}")
+    if why := why_expected_stays_hidden(question):
+        raise BadInput(why)
     question.wording = question.wordings.create(
         number=last.number + 1,
         meaning=last.meaning,
@@ -214,6 +213,23 @@ def show_expected(lead: Member, question: Question) -> None:
         hidden=last.hidden,
         shows_expected=True,
         written_by=lead,
+    )
+
+
+def why_expected_stays_hidden(question: Question) -> str:
+    """Say why `show_expected` would be refused, or return "" if it would not."""
+    last = question.wordings.latest("number")
+    given_here = LabelRevision.objects.filter(label__question=question, from_file=False)
+    if last.shows_expected or not given_here.filter(wording__meaning=last.meaning).exists():
+        return ""
+    return f"A rubric reads the expected answer. {SHOW_EXPECTED}"
+
+
+def describe_showing_expected(question: Question) -> str:
+    """Say what `show_expected` has just done to a question."""
+    return (
+        f"The question now shows labellers the expected answer, as wording "
+        f"{question.wording.number} under your name. No label stopped counting."
     )
 
 

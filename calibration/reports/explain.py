@@ -1,11 +1,13 @@
 """A result in plain words, the same on the page and in the terminal."""
 
-from calibration.judges.verdicts import causes_of_errors
+from collections import Counter
+
+from calibration.judges.verdicts import causes_of_errors, lacking_in_run
 from calibration.measurements.confusion_matrix import ConfusionMatrix, SealedRate
 from calibration.measurements.results import MeasurementResult
 from calibration.measurements.small_totals import WHY_WITHHELD
 from calibration.measurements.trust import level_of
-from calibration.models import Pile
+from calibration.models import Answer, Pile
 from core.stats.gate import FEWEST_LABELS, Bar, Evidence, Gate
 from core.stats.percent import exact_percent, percent
 from core.text import counted
@@ -40,6 +42,26 @@ def summary(score: ConfusionMatrix) -> str:
     if "tnr" in score.withheld:
         accused = "had too few good traces to show how it did on them"
     return f"It {caught} and {accused}."
+
+
+def why_never_asked(result: MeasurementResult) -> str:
+    """Say why a run's judge was asked about no trace at all, or return "" if it was asked."""
+    lacking, score = _lacking(result), result.score
+    if not lacking or lacking.total() < score.tpr.total + score.tnr.total:
+        return ""
+    return (
+        f"The judge was never asked, since the traces have no {' or no '.join(lacking)}. "
+        "Import traces that have what it needs, or write a judge that does without."
+    )
+
+
+def _lacking(result: MeasurementResult) -> Counter[str]:
+    """Count the traces that were not sent, by what they lack. Withheld counts stay out of it."""
+    if not result.score.errors:
+        return Counter()
+    rates = {Answer.FAIL: "tpr", Answer.PASS: "tnr"}
+    shown = [answer for answer, rate in rates.items() if rate not in result.score.withheld]
+    return lacking_in_run(result.measurement, shown)
 
 
 def evidence(gate: Gate) -> list[str]:
@@ -97,9 +119,16 @@ def caveats(result: MeasurementResult) -> list[str]:
             f"{result.versions_tried} versions have been run on this sealed pile. The best of "
             f"several looks better than it is.{advice}"
         )
-    if score.errors:
+    lacking = _lacking(result)
+    notes += [
+        f"The judge was not asked about {counted(count, 'trace')} with no {what}. "
+        "That counts against it in both rates."
+        for what, count in lacking.most_common()
+    ]
+    unreadable = score.errors - lacking.total()
+    if unreadable > 0:
         notes.append(
-            f"The judge gave no readable verdict on {counted(score.errors, 'trace')}. "
+            f"The judge gave no readable verdict on {counted(unreadable, 'trace')}. "
             "That counts against it in both rates."
         )
         notes += causes_of_errors(run)

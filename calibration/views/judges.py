@@ -41,6 +41,7 @@ def version(request: ProjectRequest, version_id: int) -> HttpResponse:
         "settings": settings_of(version.config),
         "entry": entry,
         "summary": explain.summary(entry.sealed.score) if entry.sealed else "",
+        "never_asked": explain.why_never_asked(entry.sealed) if entry.sealed else "",
         "latest": latest,
         "check": CHECKS.get(version.config.get("check", "")),
         "counts": counts,

@@ -36,6 +36,7 @@ def measurement(request: ProjectRequest, measurement_id: int) -> HttpResponse:
         "run": run,
         "result": result,
         "summary": explain.summary(result.score),
+        "never_asked": explain.why_never_asked(result),
         "fields": slice_fields(run.labels.select_related("label__trace")),
         "by": by,
         "slices": [(value, each, level_of(result, each.gate)) for value, each in slices.items()],

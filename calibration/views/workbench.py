@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_POST
@@ -9,7 +10,11 @@ from django.views.decorators.http import require_POST
 from calibration.fields.setting import setting_for_next_run
 from calibration.improving.proposals import suggestion_for
 from calibration.judges.versions import evaluator_of, refuse_commands, seeing, version_for
-from calibration.labels.questions import question_for
+from calibration.labels.questions import (
+    describe_showing_expected,
+    question_for,
+    why_expected_stays_hidden,
+)
 from calibration.models import EvaluatorVersion, Question, Suggestion
 from calibration.piles.membership import build_examples
 from calibration.workbench import trials
@@ -36,10 +41,15 @@ def new_version(request: ProjectRequest, question_id: int) -> HttpResponse:
     data, files = request.POST or None, request.FILES or None
     form = EVALUATOR_FORMS[kind](lead, question, data, files, initial=initial)
     if form.is_valid():
+        showed_expected = question.wording.shows_expected
         try:
-            return redirect_in_project(request, "judge", form.add(suggestion).pk)
+            version = form.add(suggestion)
         except BadInput as error:
             form.add_error(None, str(error))
+        else:
+            if question.wording.shows_expected and not showed_expected:
+                messages.info(request, describe_showing_expected(question))
+            return redirect_in_project(request, "judge", version.pk)
     context = {
         "question": question,
         "form": form,
@@ -53,6 +63,8 @@ def new_version(request: ProjectRequest, question_id: int) -> HttpResponse:
     }
     if kind == Kind.CHECK:
         context["checks"] = offered_checks(lead)
+    if kind == Kind.RUBRIC:
+        context["why_refused"] = why_expected_stays_hidden(question)
     if suggestion:
         before = suggestion.follows.config
         context["differences"] = differences(before, before | {"prompt": suggestion.prompt})

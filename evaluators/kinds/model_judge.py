@@ -21,6 +21,13 @@ MODEL_SETTINGS = ("max_tokens", "effort", "temperature")  # what a judge may set
 FEWEST_MAX_TOKENS = 16
 MOST_MAX_TOKENS = 128_000
 HIGHEST_TEMPERATURE = 2
+NOT_SENT = "Not sent to the judge: the trace has no "
+
+
+def lacking_by(critique: str) -> str:
+    """Return what an ERROR's critique says that its trace lacked, or "" if it had another cause."""
+    _, _, rest = critique.partition(NOT_SENT)
+    return rest.partition("\n")[0].removesuffix(".")
 
 
 class ModelJudge(Evaluator):
@@ -64,8 +71,7 @@ class ModelJudge(Evaluator):
     def _decide(self, trace: TraceRecord, ask: Ask) -> EvaluationResult:
         missing = self._missing_parts(trace)
         if missing:
-            why = f"Not sent to the judge: the trace has no {missing}."
-            return EvaluationResult(Outcome.ERROR, why)
+            return EvaluationResult(Outcome.ERROR, f"{NOT_SENT}{missing}.")
         text_only = self._request(trace)
         request = with_pictures(text_only, trace)
         response = ask(request)

@@ -95,6 +95,9 @@ class Pipeline(Evaluator):
         is_judged = any(self.by_name[name].judges for name in results)
         return _combine(results, is_judged=is_judged)
 
+    def _missing_parts(self, trace: TraceRecord) -> str:
+        return next(filter(None, (judge.lacking_in(trace) for judge in self.judges)), "")
+
     def _requests(self, trace: TraceRecord) -> Iterator[Request]:
         for judge in self.judges:
             yield from judge.requests(trace)

@@ -131,10 +131,11 @@ def add(
     source = _source_among(given)
     lead = acting_in(project)
     from calibration.judges.versions import add_imported_verdicts, add_version
-    from calibration.labels.questions import question_named
+    from calibration.labels.questions import describe_showing_expected, question_named
     from traces.readers.reviews import read_reviews
 
     asked = question_named(lead, question)
+    showed_expected = asked.wording.shows_expected
     readings: list[Reading] = []
     if source == "verdicts":
         file = input_file(given["verdicts"])
@@ -146,6 +147,8 @@ def add(
         version = add_version(lead, asked, name, evaluator, from_terminal=True)
     data: dict[str, Any] = {"name": name, "version": version.number, "kind": version.kind}
     lines = [f"Added {version}. Measure it with `firstfault calibrate`."]
+    if asked.wording.shows_expected and not showed_expected:
+        lines.append(describe_showing_expected(asked))
     if readings:
         used = readings[-1]
         data |= {"reading": reading_json(used), "warnings": used.warnings}

@@ -4,6 +4,7 @@ from functools import partial
 from pathlib import Path
 
 import pytest
+from bs4 import BeautifulSoup
 
 from calibration.judges.builders import build_pipeline, build_rubric
 from calibration.judges.export import judge_file
@@ -25,7 +26,7 @@ from evaluators.judge_file import read_judge_file
 from evaluators.kinds import evaluator_from_config
 from tests.support.judging import MODEL, build_pile_of, judge_of, knowing, marks, measure, saying
 from tests.support.labelling import url
-from tests.support.team import add_traces
+from tests.support.team import add_traces, signed_in
 from traces.models import Trace
 from traces.record import TraceRecord
 
@@ -232,3 +233,75 @@ def test_a_rubric_is_added_exported_and_edited_from_the_command_line(cli, provid
     with Path("v.csv").open(encoding="utf-8-sig") as table:
         grades = {row["judge"]: row["grade"] for row in csv.DictReader(table)}
     assert grades == {"r@1": "PASS", "r@2": "PARTIAL"}
+
+
+def test_the_form_and_the_next_page_say_that_a_rubric_rewords_the_question(lead, provider):
+    question = build_pile_of(lead, [RUG])
+    client, form = signed_in(lead), url(lead, "new-judge", question.pk) + "?kind=rubric"
+    page = client.get(form).text
+    assert "saving also gives the question a new wording under your name" in page
+
+    fields = BeautifulSoup(page, "html.parser").select("form.workbench :is(input, textarea)[name]")
+    shown = {
+        each["name"]: each.get("value", each.text)
+        for each in fields
+        if each.get("type") != "checkbox" and each["name"] != "csrfmiddlewaretoken"
+    }
+    saved = client.post(form, shown | {"model": str(MODEL)}, follow=True).text
+
+    assert "as wording 2 under your name. No label stopped counting." in saved
+    assert "1 trace. As often as you like" in saved
+    assert "new wording" not in client.get(form).text
+
+
+def test_the_command_says_that_a_rubric_reworded_the_question(lead, cli, provider):
+    build_pile_of(lead, [RUG])
+    add = ("judge", "add", "r", "--question", "few", "--rubric", "default", "--model", str(MODEL))
+
+    assert "as wording 2 under your name" in cli(*add).stdout
+    assert "wording" not in cli(*add).stdout
+
+
+def test_the_form_warns_of_a_rubric_that_would_be_refused(lead):
+    add_traces(lead, [RUG])
+    question = create_question(lead, "Is it right?")
+    save_label(lead, question, Trace.objects.get(), "fail", "", based_on=0)
+
+    page = signed_in(lead).get(url(lead, "new-judge", question.pk), {"kind": "rubric"}).text
+
+    assert "labellers did not see it" in page
+
+
+def test_pages_say_that_traces_lack_an_expected_answer_before_and_after_a_run(
+    lead, question, provider
+):
+    rubric, client = rubric_of(lead, question), signed_in(lead)
+    warning = "The judge cannot be asked about 40 traces with no expected answer"
+    before = client.get(url(lead, "judge", rubric.pk)).text
+
+    result = client.get(url(lead, "measurement", measure(lead, rubric).pk)).text
+
+    assert warning in before
+    assert "No model calls are needed" not in before
+    assert "The judge was never asked, since the traces have no expected answer" in result
+    assert "no readable verdict" not in result
+    assert warning in client.get(url(lead, "judge", rubric.pk)).text
+
+
+@pytest.mark.parametrize("in_pipeline", [False, True])
+def test_a_trace_that_was_not_sent_is_told_from_an_unreadable_reply(
+    lead, cli, provider, in_pipeline
+):
+    provider.script = lambda call: "Hm."
+    question = build_pile_of(lead, [RUG, {"id": "bare", "input": "Size?", "output": "Large."}])
+    version = rubric_of(lead, question)
+    if in_pipeline:
+        check = add_check(lead, question, "fits", "fits_field")
+        version = add_version(lead, question, "both", build_pipeline(question, [check, version]))
+
+    said = cli("calibrate", str(version), "--pile", "build", status=1)
+
+    assert "cannot be asked about 1 trace with no expected answer" in said.stderr
+    words = " ".join(said.stdout.split())
+    assert "was not asked about 1 trace with no expected answer" in words
+    assert "no readable verdict on 1 trace" in words
