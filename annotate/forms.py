@@ -64,7 +64,7 @@ class RoundForm(Form):
         label="How many traces, drawn at random", min_value=1, max_value=LARGEST_ROUND, initial=100
     )
     only_unread = forms.BooleanField(
-        label="Only traces nobody has read", required=False, initial=True
+        label="Only traces nobody has read or been asked to read", required=False, initial=True
     )
     reader_ids = forms.TypedMultipleChoiceField(
         label="Readers", coerce=int, widget=forms.CheckboxSelectMultiple

@@ -1,7 +1,7 @@
 """Share a sample out between readers."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import cycle
 
@@ -87,6 +87,20 @@ def rounds_ever_of(member: Member) -> QuerySet[Round]:
     return Round.objects.filter(project=member.project).select_related("sample").order_by("-pk")
 
 
+def with_titles(member: Member, samples: Iterable[Sample]) -> list[tuple[Sample, str]]:
+    """Pair each sample with its description, which starts with its round if it has one."""
+    # A sample may be read again once its round is cancelled, and the later round then names it.
+    rounds = {each.sample_id: each for each in rounds_ever_of(member).reverse()}
+    titled = []
+    for sample in samples:
+        title = str(sample)
+        if sample.pk in rounds:
+            round = rounds[sample.pk]
+            title = f"{round} (cancelled) · {title}" if round.is_archived else f"{round} · {title}"
+        titled.append((sample, title))
+    return titled
+
+
 def round_for(member: Member, number: int) -> Round:
     """Return the round with this number, or raise `NotFound`."""
     return get_or_not_found(rounds_ever_of(member), f"round {number}", number=number)
@@ -115,6 +129,11 @@ def start_round(
         raise BadInput("Pick at least one reader for the round.")
     if sample_id is None:
         traces = unclaimed_traces(lead) if only_unread else traces_of(lead)
+        if only_unread and not traces.exists() and traces_of(lead).exists():
+            raise BadInput(
+                "There are no unread traces to draw from: each is read, or waits in a round. "
+                "Draw from all traces, or add readers to that round."
+            )
         population = "unread traces" if only_unread else "traces"
         sample = draw_sample(lead, traces, population, size=size, method=method, seed=seed)
     else:

@@ -84,6 +84,16 @@ def draw_sample(
     return sample
 
 
+def describe_shortfall(sample: Sample, asked_for: int) -> str:
+    """Say that a new sample is smaller than was asked for, or return "" if it is not."""
+    if sample.population_size >= asked_for:
+        return ""
+    return (
+        f"You asked for {asked_for:,} traces, and got all that there were to draw from: "
+        f"{sample.population_size:,}."
+    )
+
+
 def in_proportion(
     ids: list[int], strata: Mapping[int, str], size: int, chance: random.Random
 ) -> list[int]:

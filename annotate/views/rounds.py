@@ -27,7 +27,7 @@ from core.web.requests import (
     redirect_in_project,
     requested_page,
 )
-from traces.samples import sample_for
+from traces.samples import describe_shortfall, sample_for
 
 
 def rounds(request: ProjectRequest) -> HttpResponse:
@@ -39,13 +39,15 @@ def rounds(request: ProjectRequest) -> HttpResponse:
     if form.is_valid():
         new = start_round(lead, sample_id=sample.pk if sample else None, **form.cleaned_data)
         messages.success(request, f"Round {new.number} has started. Send its readers the link.")
+        if not sample and (shortfall := describe_shortfall(new.sample, form.cleaned_data["size"])):
+            messages.warning(request, shortfall)
         return redirect_in_project(request, "round", new.number)
     context = {
         "form": form,
         "sample": sample,
         "rounds": [(each, shares_of(lead, each)) for each in rounds_of(lead)],
         "has_archived": rounds_ever_of(lead).exclude(archived_at=None).exists(),
-        "unread": count_unclaimed(lead),
+        "unclaimed": count_unclaimed(lead),
     }
     return render(request, "annotate/rounds.html", context)
 

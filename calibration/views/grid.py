@@ -57,6 +57,7 @@ def grid(request: ProjectRequest) -> HttpResponse:
         "columns": columns,
         "lines": lines,
         "commonest": lines[0] if present else None,
+        "traces_counted": len(set().union(*shares.shows.values())),
         "population": shares.population,
         "top": axis_top(list(present.values())),
         "pairs": [

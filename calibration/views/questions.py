@@ -6,6 +6,7 @@ from django.shortcuts import render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
+from annotate.rounds import with_titles
 from calibration.forms import QuestionForm, RewordForm, SplitForm
 from calibration.labels import questions
 from calibration.labels.counted import DISPUTED, STALE, counted_answers
@@ -57,7 +58,11 @@ def new_question(request: ProjectRequest) -> HttpResponse:
         else:
             questions.label_from(lead, asked, sample)
             return redirect_in_project(request, "label", asked.pk)
-    context = {"form": form, "sample": sample, "questions": questions_of(lead)}
+    context = {
+        "form": form,
+        "sample": sample,
+        "questions": questions.with_wordings(questions_of(lead)),
+    }
     return render(request, "calibration/new_question.html", context)
 
 
@@ -82,7 +87,7 @@ def question(request: ProjectRequest, question_id: int) -> HttpResponse:
         "to_deal_out": counts.sizes["waiting"] - held_back,
         "build_size": splitting.usual_build_size(counts.labels),
         "rows": scoreboard(lead, question),
-        "samples": samples_of(lead),
+        "samples": with_titles(lead, samples_of(lead)),
         "members": members_of(lead),
         "agreement": agreement_on(lead, question),
         "awaited": open_requests(question).filter(route="").count(),

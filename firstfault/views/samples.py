@@ -3,10 +3,12 @@
 from collections import Counter
 
 from django import forms
+from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils.http import urlencode
 
+from annotate.rounds import with_titles
 from core.errors import BadInput
 from core.models import Role
 from core.web.forms import Form
@@ -16,7 +18,7 @@ from firstfault.trace_filters import FilteredTraces, find_traces
 from firstfault.views.columns import chosen_columns
 from firstfault.views.traces import asked_in, rows_of
 from traces.models import Sample, Trace
-from traces.samples import draw_sample, sample_for, samples_of
+from traces.samples import describe_shortfall, draw_sample, sample_for, samples_of
 from traces.search.answer_patterns import MONEY, answer_matches
 from traces.search.facets import usual_values, values_by_trace
 from traces.search.indexing import not_yet_searchable
@@ -67,7 +69,11 @@ class SampleForm(Form):
 def samples(request: ProjectRequest) -> HttpResponse:
     """List the project's samples."""
     page = requested_page(request, samples_of(request.member), PAGE_SIZE)
-    return render(request, "firstfault/samples.html", {"page": page})
+    return render(
+        request,
+        "firstfault/samples.html",
+        {"page": page, "samples": with_titles(request.member, page)},
+    )
 
 
 def new_sample(request: ProjectRequest) -> HttpResponse:
@@ -77,9 +83,13 @@ def new_sample(request: ProjectRequest) -> HttpResponse:
     form = SampleForm(request.POST or None)
     if form.is_valid():
         try:
-            return redirect_in_project(request, "sample", _draw(request, found, form).pk)
+            drawn = _draw(request, found, form)
         except BadInput as problem:
             form.add_error(None, str(problem))
+        else:
+            if shortfall := describe_shortfall(drawn, form.cleaned_data["size"]):
+                messages.warning(request, shortfall)
+            return redirect_in_project(request, "sample", drawn.pk)
     context = {
         "form": form,
         "found": found,

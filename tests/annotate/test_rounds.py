@@ -1,15 +1,18 @@
 from collections import Counter
 
 import pytest
+from django.utils import timezone
 
-from annotate.models import Outcome
+from annotate.models import Outcome, Round
 from annotate.notes import active_notes, save_note
 from annotate.overlap import overlap_of, reopen, settle
 from annotate.queue import default_scope, reading_queue
 from annotate.rounds import add_reader, reassign, shares_of, start_round
+from calibration.labels.questions import create_question
 from core.errors import BadInput, Forbidden, NotFound
 from core.models import Role
 from core.stats.rate import Rate
+from tests.support.labelling import url
 from tests.support.team import add_traces, draft, join, signed_in
 from traces.samples import draw_sample
 from traces.store.queries import traces_of
@@ -162,3 +165,38 @@ def test_a_settled_difference_counts_once_until_a_note_changes_sides(round, lead
     settle(lead, fine.pk)
     save_note(reviewer, fine.trace, "", outcome=Outcome.UNDONE, based_on=1)
     assert standing() == {fault}
+
+
+def test_a_round_of_all_traces_says_so_and_leaves_none_to_ask_for(lead):
+    add_traces(lead, map(draft, range(5)))
+    client, rounds = signed_in(lead), url(lead, "rounds")
+    asked = {"size": 500, "only_unread": "on", "reader_ids": [lead.pk]}
+
+    started = client.post(rounds, asked, follow=True).text
+
+    assert "You asked for 500 traces, and got all that there were to draw from: 5." in started
+    assert "0 traces that nobody has read or been asked to read" in client.get(rounds).text
+    assert "each is read, or waits in a round" in client.post(rounds, asked).text
+
+
+def test_a_sample_that_is_smaller_than_was_asked_for_says_so(lead):
+    add_traces(lead, map(draft, range(5)))
+
+    def page_after_drawing(size):
+        asked = {"size": size, "method": "random"}
+        return signed_in(lead).post(url(lead, "new-sample"), asked, follow=True).text
+
+    assert "You asked for 6 traces" in page_after_drawing(6)
+    assert "You asked for" not in page_after_drawing(5)
+
+
+def test_lists_of_samples_name_a_round_and_say_if_it_is_cancelled(lead, round):
+    question = create_question(lead, "Is it right?")
+    pages = [url(lead, "question", question.pk), url(lead, "samples")]
+    for page in pages:
+        assert "Round 1 · 16 of 20" in signed_in(lead).get(page).text
+
+    Round.objects.update(archived_at=timezone.now())
+
+    for page in pages:
+        assert "Round 1 (cancelled) · 16 of 20" in signed_in(lead).get(page).text

@@ -44,7 +44,8 @@ def waiting(member, question):
 def test_a_sample_is_labelled_in_the_order_drawn(lead, asked):
     sample = draw_sample(lead, traces_of(lead), "traces", size=3, seed=4)
     client = signed_in(lead)
-    assert "Label for amounts" in client.get(url(lead, "new-question"), {"sample": sample.pk}).text
+    page = client.get(url(lead, "new-question"), {"sample": sample.pk}).text
+    assert "Label for this question" in page
 
     client.post(url(lead, "label-from", asked.pk), {"sample": sample.pk})
 
