@@ -8,10 +8,12 @@ from typing import Any, NamedTuple
 from django import forms
 
 from calibration.judges.versions import evaluator_of
-from calibration.workbench.option_fields import LinesField
+from calibration.workbench.offered_checks import offered_checks
+from calibration.workbench.option_fields import LinesField, field_for
 from core.errors import BadInput
 from core.models import Member
 from core.web.forms import Form, TextField
+from evals.cases.mentions import mention_of, pattern_of
 from evals.cases.sets import evaluators_by_any_name, evaluators_of
 from evals.engine.suites.check_options import RETRIEVES_RELEVANT
 from evals.engine.suites.suite import Case
@@ -26,10 +28,9 @@ from traces.record import Message
 from traces.search.facets import usual_values
 
 MOST_DRAWN = 5000
-NEED_EXPECTATIONS = (
-    *("mentions_expected", "matches_pattern", "fits_json_schema", "tool_calls"),
-    RETRIEVES_RELEVANT,
-)
+NEED_EXPECTATIONS = ("mentions_expected", "matches_pattern", "fits_json_schema", RETRIEVES_RELEVANT)
+TOOL_CALLS = CHECKS["tool_calls"]
+TOOL_RULES = ("required", "forbidden", "order", "max_repeats", "fail_on_error")
 DAY = forms.DateInput({"type": "date"})
 CODE = {"rows": 3, "class": "id", "spellcheck": "false"}
 
@@ -119,10 +120,10 @@ class GradedForm(Form):
         checks = dict.fromkeys(self.initial.get("checks", ()), "") | checks
         judges = dict.fromkeys(filter(None, [self.initial.get("judge")]), "") | judges
         # A saved check has options of its own, even if it is named after the built-in one.
-        saved = {*evaluators_by_any_name(lead), *case_set.suite_settings.judges}
-        left_out = set(self.not_offered) - saved
-        offered = {name: what for name, what in checks.items() if name not in left_out}
-        self.set_choices("checks", offered)
+        self.saved_names = {*evaluators_by_any_name(lead), *case_set.suite_settings.judges}
+        left_out = set(self.not_offered) - self.saved_names
+        self.offered = {name: what for name, what in checks.items() if name not in left_out}
+        self.set_choices("checks", self.offered)
         self.set_choices("judge", {"": "None"} | {name: name for name in judges})
 
     def set_choices(self, name: str, choices: Mapping[str, str]) -> None:
@@ -137,10 +138,67 @@ class GradedForm(Form):
         return {"checks": self.cleaned_data["checks"], "judge": self.cleaned_data["judge"] or None}
 
 
-class IncidentsForm(GradedForm):
-    """The options for making cases of a failure mode's incidents."""
+class FromTracesForm(GradedForm):
+    """A form that makes cases of traces, and so folds away the checks that do not fit them."""
 
     not_offered = NEED_EXPECTATIONS
+
+    def __init__(self, lead: Member, *args: Any, **kwargs: Any) -> None:
+        super().__init__(lead, *args, **kwargs)
+        built_in = self.offered.keys() - self.saved_names
+        self.unfit = {
+            each.check.name: f"It needs {each.needs}."
+            for each in offered_checks(lead).unfit
+            if each.check.name in built_in
+        }
+        if TOOL_CALLS.name in self.unfit:  # without its rules, it could not be ticked
+            del self.unfit[TOOL_CALLS.name], self.offered[TOOL_CALLS.name]
+        elif TOOL_CALLS.name in built_in:
+            for name in TOOL_RULES:
+                self.fields[name] = field_for(name, TOOL_CALLS.options.model_fields[name])
+        self.set_choices("checks", self.offered | self.unfit)
+
+    @property
+    def tool_rules(self) -> list[forms.BoundField]:
+        """The fields for the rules of `tool_calls`, if it is offered."""
+        return [self[name] for name in TOOL_RULES if name in self.fields]
+
+    @property
+    def has_ticked_unfit(self) -> bool:
+        """Whether one of the checks that are folded away is ticked."""
+        return any(name in self.unfit for name in self["checks"].value() or ())
+
+    def clean(self) -> None:
+        """Tick `tool_calls` if it was given a rule, and refuse rules that it could not run."""
+        if self.errors or not self.tool_rules:
+            return
+        checks, rules = self.cleaned_data["checks"], self._given_rules()
+        if rules and TOOL_CALLS.name not in checks:
+            checks.append(TOOL_CALLS.name)
+        if TOOL_CALLS.name in checks:
+            try:
+                TOOL_CALLS.read_options(rules)
+            except BadInput as error:
+                self.add_error("checks", str(error))
+
+    @property
+    def graded_by(self) -> dict[str, Any]:
+        """The chosen `checks` and `judge`, and any rules for tools, as fields of a case."""
+        rules = self._given_rules()
+        return super().graded_by | ({"expect": {TOOL_CALLS.name: rules}} if rules else {})
+
+    def _given_rules(self) -> dict[str, Any]:
+        entered = {field.name: self.cleaned_data[field.name] for field in self.tool_rules}
+        # A limit of 0 is kept, so that the check can refuse it.
+        return {
+            name: value
+            for name, value in entered.items()
+            if value is not False and value not in (None, [])
+        }
+
+
+class IncidentsForm(FromTracesForm):
+    """The options for making cases of a failure mode's incidents."""
 
     sent_is_expected = forms.BooleanField(
         required=False, label="Take the reply as it was sent for the expected answer"
@@ -152,10 +210,8 @@ class IncidentsForm(GradedForm):
     )
 
 
-class TrafficForm(GradedForm):
+class TrafficForm(FromTracesForm):
     """The options for drawing cases from traffic."""
-
-    not_offered = NEED_EXPECTATIONS
 
     size = forms.IntegerField(label="How many", min_value=1, max_value=MOST_DRAWN, initial=80)
     field = forms.ChoiceField(
@@ -195,10 +251,8 @@ class TrafficForm(GradedForm):
         return until
 
 
-class TraceCaseForm(GradedForm):
+class TraceCaseForm(FromTracesForm):
     """What a case needs besides the trace that it is copied from."""
-
-    not_offered = NEED_EXPECTATIONS
 
     expected = TextField(
         label="Expected answer",
@@ -241,7 +295,8 @@ class CaseForm(GradedForm):
     mentions = LinesField(
         label="The answer must mention",
         required=False,
-        help_text=r"One to a line. Each is a regular expression, so write $45 as \$45.",
+        help_text="Words or amounts, such as $45, one to a line. Capitals make no difference. "
+        "A line between slashes, as in /4[05]/, is a regular expression.",
     )
     category = TextField(required=False, max_length=200)
     difficulty = TextField(
@@ -275,7 +330,12 @@ class CaseForm(GradedForm):
     def __init__(self, lead: Member, case_set: CaseSet, data: Any, case: Case | None) -> None:
         self.saved = case.model_dump() if case else {}
         expect = dict(self.saved.get("expect", {}))
-        initial = self.saved | {"mentions": expect.pop("mentions", []), "expect": expect}
+        stored = expect.pop("mentions", None) or []
+        patterns = stored if isinstance(stored, list) else [stored]
+        lines = [mention_of(str(pattern)) for pattern in patterns]
+        # A line that comes back as it was shown keeps exactly the pattern that it had.
+        self.patterns_by_line = dict(zip(lines, patterns, strict=True))
+        initial = self.saved | {"mentions": lines, "expect": expect}
         if case:
             initial |= {"input": case.input, "earlier": case.messages[:-1]}
         super().__init__(lead, case_set, data, initial=initial)
@@ -301,7 +361,8 @@ class CaseForm(GradedForm):
         if earlier or len(history) == 1:
             asked = history[-1] if history else {"role": "user"}
             fields["messages"] = [*earlier, asked | {"content": fields.pop("input")}]
-        mentions = fields.pop("mentions")
+        lines = fields.pop("mentions")
+        mentions = [self.patterns_by_line.get(line, pattern_of(line)) for line in lines]
         if mentions:
             fields["expect"] = fields["expect"] | {"mentions": mentions}
             if not self.initial["mentions"] and "mentions_expected" not in fields["checks"]:

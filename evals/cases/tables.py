@@ -10,10 +10,10 @@ from pydantic import ValidationError
 from core.errors import BadInput
 from core.text import counted
 from evals.cases.columns import NAMES, CaseColumns
+from evals.cases.mentions import is_marked_as_pattern, pattern_of
 from evals.cases.sets import MOST_CASES
 from evals.engine.conversations import up_to_last_user_turn, with_turn
 from evals.engine.suites.suite import Case
-from evaluators.checks.patterns import literal_pattern
 from traces.readers.dialects.messages import messages_from
 from traces.readers.documents import describe_validation_error, digest
 from traces.readers.entries import KINDS, TABLES, open_entries, peek, unwrapped
@@ -34,7 +34,6 @@ _SEPARATORS = {
     "unmeasured": r"[\n;]",
     "mentions": r"\n",
 }
-_MARKED_AS_PATTERN = re.compile(r"/(?P<pattern>.+)/(?P<any_case>i?)")
 _LIKE_A_PATTERN = re.compile(r"\\[bdsw$.]|\.[*+]|\[\w\w\]|\w\|\w|\(\?")
 
 
@@ -139,13 +138,10 @@ class CaseTable:
         return case
 
     def _pattern(self, mention: str) -> str:
-        """Return the pattern that finds a text in any letter case, or the one between slashes."""
-        marked = _MARKED_AS_PATTERN.fullmatch(mention)
-        if marked:
-            return ("(?i)" if marked["any_case"] else "") + marked["pattern"]
-        if _LIKE_A_PATTERN.search(mention):
+        """Return a mention's pattern, and note a text that looks as if it was meant as one."""
+        if not is_marked_as_pattern(mention) and _LIKE_A_PATTERN.search(mention):
             self._unmarked_patterns.append(mention)
-        return literal_pattern(mention)
+        return pattern_of(mention)
 
 
 def kept_from_target(names: Iterable[str]) -> str:

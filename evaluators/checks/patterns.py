@@ -30,7 +30,7 @@ def literal_pattern(text: str) -> str:
     return _ANY_CASE + _SPECIAL.sub(r"\\\g<0>", text)
 
 
-def _as_typed(pattern: str) -> str:
+def as_typed(pattern: str) -> str:
     """Undo `literal_pattern`. Any other pattern stays as it is."""
     text = re.sub(r"\\(.)", r"\1", pattern.removeprefix(_ANY_CASE))
     return text if literal_pattern(text) == pattern else pattern
@@ -99,7 +99,7 @@ def mentions_expected(trace: TraceRecord, options: MentionOptions) -> Evaluation
     for pattern in options.mentions:
         try:
             if not search(pattern, trace.answer):
-                return failed(f"The answer does not mention {quoted(_as_typed(pattern))}.")
+                return failed(f"The answer does not mention {quoted(as_typed(pattern))}.")
         except (TimeoutError, MemoryError):
             return _given_up(pattern)
     return passed("The answer mentions everything expected.")

@@ -231,7 +231,7 @@ def test_the_second_of_two_edits_is_told_and_loses_nothing(owner, lead):
 @pytest.mark.parametrize(
     ("typed", "said"),
     [
-        ({"mentions": "(45"}, "mentions"),
+        ({"mentions": "/(45/"}, "mentions"),
         ({"metadata": "{plan: pro}"}, "not valid JSON"),
         ({"context": '[{"ref": "a"'}, "cut off"),
         ({"expect": '{"mention": ["a"]}'}, "Did you mean"),
