@@ -48,10 +48,13 @@ class Limits:
 
 def endpoint_of(provider: str) -> Endpoint | None:
     """Return the key and address that are set for a provider, or None if neither is."""
-    source = _environment(provider) or _saved().get(provider, {})
+    environment = _environment(provider)
+    source = environment or _saved().get(provider, {})
     key = source.get("api_key", "")
     base_url = source.get("base_url", "")
-    return Endpoint(api_key=key, base_url=base_url or None) if key or base_url else None
+    if not key and not base_url:
+        return None
+    return Endpoint(api_key=key, base_url=base_url or None, from_environment=bool(environment))
 
 
 def has_provider() -> bool:

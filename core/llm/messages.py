@@ -57,6 +57,7 @@ class Endpoint:
 
     api_key: str = field(repr=False)  # may be empty for a compatible server
     base_url: str | None = None  # None is the maker's own address
+    from_environment: bool = False  # if so, the settings page has no box for the key
 
 
 @dataclass(frozen=True, slots=True)

@@ -80,7 +80,7 @@ def _send_once(request: Request, endpoint: Endpoint, timeout: float | None) -> R
         problem = rejection.problem_with_prompt(has_pictures=bool(request.pictures))
         if problem:
             return Reply("", problem, 0, 0)
-        raise rejection.as_error(who, request.model, key) from None
+        raise rejection.as_error(who, request.model, key, endpoint.from_environment) from None
     except api.TimedOut:
         raise TryAgainLater(f"{who} did not answer in time.") from None
     except api.Unreachable as error:

@@ -73,7 +73,9 @@ class Rejection:
         may_be_pictures = has_pictures and self.status in _MAY_REFUSE_PICTURES
         return TURNED_DOWN if may_be_pictures and _NAMES_PICTURES.search(self.message) else ""
 
-    def as_error(self, who: str, model: ModelName, key: str) -> CouldNotFinish:
+    def as_error(
+        self, who: str, model: ModelName, key: str, from_environment: bool
+    ) -> CouldNotFinish:
         """Return the error to raise, which says what to do and never quotes the key."""
         status = self.status
         if self._is_out_of_credit():
@@ -88,10 +90,8 @@ class Rejection:
                 f"{who} is overloaded or down (HTTP {status}).", self._seconds_to_wait()
             )
         if status == 401 or _WRONG_KEY.search(f"{self.codes} {self.message}"):
-            return CouldNotFinish(
-                f"{who} {'did not accept the key' if key else 'needs a key'}. An owner can enter "
-                f"the right one in Settings, or set {model.provider.upper()}_API_KEY."
-            )
+            problem = "did not accept the key" if key else "needs a key"
+            return CouldNotFinish(f"{who} {problem}. {_where_to_set_key(model, from_environment)}")
         if status < 400:
             return CouldNotFinish(
                 f"{who} redirects to another address, and traces are not sent on. "
@@ -150,6 +150,16 @@ class Rejection:
         if date is None or date[0] > MAXYEAR:
             return None
         return max(mktime_tz(date) - time.time(), 0)
+
+
+def _where_to_set_key(model: ModelName, from_environment: bool) -> str:
+    variable = f"{model.provider.upper()}_API_KEY"
+    if from_environment:
+        return (
+            f"Whoever starts Firstfault must set the right one in the environment, as {variable}, "
+            "and start it again."
+        )
+    return f"An owner can enter the right one in Settings, or set {variable}."
 
 
 def status_within_success(response: "httpx2.Response") -> int | None:

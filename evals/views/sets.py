@@ -10,6 +10,8 @@ from django.shortcuts import render
 from django.views.decorators.http import require_POST
 
 from core.errors import BadInput
+from core.jobs.unfinished import JobStatus, status_of
+from core.models import Member
 from core.text import counted
 from core.web.requests import (
     ProjectRequest,
@@ -27,7 +29,7 @@ from evals.cases.rebuilding import cut_cases, rebuild_cut_cases
 from evals.engine.suites.folder import file_stem
 from evals.forms import DepthForm, NameForm
 from evals.models import CaseSet, EvalRun, SetVersion, StoredCase
-from evals.runs.results import latest_run
+from evals.runs.results import latest_run, runs_of
 from evals.runs.reviews import ReviewQueue, review_queue_of
 
 PAGE_SIZE = 100
@@ -52,6 +54,7 @@ class SetRow(NamedTuple):
     latest_version: SetVersion | None
     latest_run: EvalRun | None
     review_queue: ReviewQueue | None
+    unfinished: JobStatus | None  # of a run that was started after `latest_run`
 
 
 def overview(request: ProjectRequest) -> HttpResponse:
@@ -66,10 +69,17 @@ def overview(request: ProjectRequest) -> HttpResponse:
         run = latest_run(lead, each.name)
         latest = versions.set_versions_of(lead).filter(case_set=each).first()
         queue = review_queue_of(run) if run else None
-        rows.append(SetRow(each, sets.draft_of(each).count(), latest, run, queue))
+        size = sets.draft_of(each).count()
+        rows.append(SetRow(each, size, latest, run, queue, _unfinished_run(lead, each)))
     has_archived = sets.sets_ever_of(lead).exclude(archived_at=None).exists()
     context = {"rows": rows, "form": NameForm(), "has_archived": has_archived}
     return render(request, "evals/overview.html", context)
+
+
+def _unfinished_run(lead: Member, case_set: CaseSet) -> JobStatus | None:
+    """Return how far the last run of a set's open cases has got, unless it has finished."""
+    last = runs_of(lead).filter(case_set=case_set, is_held_out=False).first()
+    return status_of(last.job) if last and last.job and not last.is_finished else None
 
 
 def cases(request: ProjectRequest, set_id: int) -> HttpResponse:

@@ -130,6 +130,26 @@ def test_a_stopped_run_keeps_its_finished_variant_and_resumes_without_asking_twi
     assert list(report["variants"][0]["comparison"]["pins"]) == ["prompt"]
 
 
+def test_the_evals_page_tells_of_a_run_that_stopped_on_the_environments_key(lead, provider):
+    case_set = published(lead, [case(1)])
+    add_model(lead, case_set, "current", str(MODEL), "{{input}}")
+    provider.script = lambda call: {"output": CITED}
+    ran(lead, case_set)
+    provider.script = lambda call: Failure(401)
+    finish(start_run(lead))
+
+    page = signed_in(lead).get(url(lead, "evals")).text
+    assert "did not accept the key. Whoever starts Firstfault must set the right one" in page
+    assert "in Settings" not in page
+    assert "the last run that finished" in page
+
+    provider.script = lambda call: {"output": CITED}
+    ran(lead, case_set)
+    page = signed_in(lead).get(url(lead, "evals")).text
+    assert "the latest run" in page
+    assert "It stopped" not in page
+
+
 def test_a_run_says_what_it_will_send_and_records_what_it_paid(lead, provider):
     case_set = published(lead, [case(1), case(2)])
     add_model(lead, case_set, "current", "anthropic:claude-haiku-4-5", "{{input}}")
