@@ -9,7 +9,7 @@ from core.stats.paired import Change
 from core.text import counted
 from evals.engine.pairs import Pair, Shift
 from evals.engine.record import Run
-from evals.engine.score_changes import ScoreComparison
+from evals.engine.score_changes import TWO_RUNS, ScoreComparison, Sides
 
 VERDICTS = {"better": "better", "worse": "worse", "no_clear_difference": "no clear difference"}
 
@@ -36,6 +36,7 @@ class Comparison:
     only_after: list[str]
     edited: list[str]  # in both runs, but not the same case any more
     unanswered: list[str]  # all that are in both runs, where the target answered none in one
+    sides: Sides = TWO_RUNS
 
     @property
     def lapsed(self) -> dict[str, int]:
@@ -64,6 +65,34 @@ class Comparison:
         said = [self.overall_in_words, *self._checks_that_got("worse")]
         said += [*self._checks_that_got("better"), *self._unpaired_losses()]
         return " ".join([*said, self.scores.sentence]).strip()
+
+    @property
+    def in_plain_words(self) -> str:
+        """The same findings, with counts in place of intervals and p-values."""
+        said = [self._counts_in_words(), *self._checks_that_got("worse")]
+        said += [*self._checks_that_got("better"), *self._unpaired_losses()]
+        scores = self.scores.overall
+        if scores:
+            said.append(
+                f"On the {counted(scores.total, 'case')} that both scored, the mean score went "
+                f"from {scores.before:.2f} to {scores.after:.2f}: {VERDICTS[scores.verdict]}."
+            )
+        return " ".join(said)
+
+    def _counts_in_words(self) -> str:
+        """Say how many cases were fixed and broken, and whether chance could explain that."""
+        change = self.overall
+        if not change.total:
+            return "They have no checked case in common."
+        cases = counted(change.total, "case")
+        if not change.fixed and not change.broken:
+            return f"Of {cases}, none was fixed or broken."
+        is_clear = change.verdict != "no_clear_difference"
+        chance = "is unlikely to" if is_clear else "could"
+        return (
+            f"Of {cases}, {change.fixed:,} went from failing to passing, and {change.broken:,} "
+            f"from passing to failing. Chance alone {chance} explain that."
+        )
 
     @property
     def sentence_for_alert(self) -> str:
@@ -99,8 +128,8 @@ class Comparison:
     def left_out(self) -> str:
         """A sentence on the cases that could not be paired, or "" if all were."""
         groups = {
-            "only in the earlier run": self.only_before,
-            "only in the later run": self.only_after,
+            f"only {self.sides.before}": self.only_before,
+            f"only {self.sides.after}": self.only_after,
             "edited in between": self.edited,
             "of a run in which the target answered nothing": self.unanswered,
         }
@@ -151,7 +180,9 @@ def pairs_of(before: Run, after: Run) -> list[Pair]:
     return [Pair(earlier[case.id], case) for case in after.cases if case.id in earlier]
 
 
-def compare_runs_by_case(before: Run, after: Run, *, common: bool = False) -> Comparison:
+def compare_runs_by_case(
+    before: Run, after: Run, *, common: bool = False, sides: Sides = TWO_RUNS
+) -> Comparison:
     """Find what the system did better or worse in the later run.
 
     A case is held to the checks that both runs put it to, so that tiers can be compared. A check
@@ -186,7 +217,7 @@ def compare_runs_by_case(before: Run, after: Run, *, common: bool = False) -> Co
         overall=_change(Counter({shift: len(pairs) for shift, pairs in overall.items()})),
         checks={name: change for name, change in checks.items() if change.total},
         applying={name: change_in_applying(name, pairs) for name, pairs in by_check.items()},
-        scores=ScoreComparison([] if was_down else same_cases, changed_checks),
+        scores=ScoreComparison([] if was_down else same_cases, changed_checks, sides),
         fixed=overall[Shift.FIXED],
         broken=overall[Shift.BROKEN],
         faults_appeared=overall[Shift.FAULT_APPEARED],
@@ -197,6 +228,7 @@ def compare_runs_by_case(before: Run, after: Run, *, common: bool = False) -> Co
         only_after=[case.id for case in after.cases if case.id not in ids_in_both],
         edited=[pair.after.id for pair in in_both if not pair.is_same_case],
         unanswered=[pair.after.id for pair in same_cases] if was_down else [],
+        sides=sides,
     )
 
 

@@ -14,11 +14,27 @@ from evals.engine.pairs import Pair
 from evals.engine.scores import GROUPINGS
 
 WHY_UNPAIRED = {
-    "only_before": "scored only in the earlier run",
-    "only_after": "scored only in the later run",
-    "neither": "scored in neither run",
+    "only_before": "scored only {sides.before}",
+    "only_after": "scored only {sides.after}",
+    "neither": "scored {sides.neither}",
     "regraded": "where the judge changed, or gave the same answer other scores",
 }
+
+
+class Sides(NamedTuple):
+    """The words for the two things that are compared. They follow "only" or "scored"."""
+
+    before: str
+    after: str
+    neither: str
+
+    @classmethod
+    def of_variants(cls, before: str, after: str) -> "Sides":
+        """Name two variants of one run, of which neither is the earlier."""
+        return cls(f"for {before}", f"for {after}", "for neither variant")
+
+
+TWO_RUNS = Sides("in the earlier run", "in the later run", "in neither run")
 
 
 class ScorePart(NamedTuple):
@@ -35,6 +51,7 @@ class ScoreComparison:
 
     pairs: Sequence[Pair]
     changed_checks: Collection[str]
+    sides: Sides = TWO_RUNS
 
     @property
     def has_scores(self) -> bool:
@@ -85,7 +102,7 @@ class ScoreComparison:
         """A sentence on the cases whose scores are not compared, or "" if there are none."""
         counts = self.unpaired
         said = [
-            f"{counted(counts[key], 'case')} {why}"
+            f"{counted(counts[key], 'case')} {why.format(sides=self.sides)}"
             for key, why in WHY_UNPAIRED.items()
             if counts[key]
         ]

@@ -8,12 +8,14 @@ from django.shortcuts import render
 from core.errors import BadInput
 from core.models import Role
 from core.web.requests import ProjectRequest, redirect_in_project, requested_page
-from evals.engine.comparing import Comparison, DifferentSuites, compare_runs_by_case
+from evals.engine.comparing import DifferentSuites, compare_runs_by_case
 from evals.engine.pairs import Pair
 from evals.engine.record import Run
 from evals.engine.reports.caveats import comparison_caveats
+from evals.engine.score_changes import TWO_RUNS, Sides
 from evals.models import VariantRun
 from evals.runs import results
+from evals.views.headlines import headline_of
 from evals.views.scores import compared_scores
 from traces.text.edits import edit_distance, word_diff
 
@@ -45,8 +47,10 @@ def compare_runs(request: ProjectRequest) -> HttpResponse:
     earlier, later = results.record_of(before), results.record_of(after)
     context: dict[str, Any] = {"set": after.run.case_set, "before": before, "after": after}
     context["sides"] = [("Before", before), ("After", after)]
+    is_one_run = before.run_id == after.run_id and before != after
+    sides = Sides.of_variants(before.name, after.name) if is_one_run else TWO_RUNS
     try:
-        found = compare_runs_by_case(earlier, later, common="common" in request.GET)
+        found = compare_runs_by_case(earlier, later, common="common" in request.GET, sides=sides)
     except DifferentSuites as refusal:
         return render(request, "evals/compare.html", context | {"refusal": refusal})
     check = request.GET.get("check", "")
@@ -60,10 +64,11 @@ def compare_runs(request: ProjectRequest) -> HttpResponse:
         *(("fixed", pair) for pair in shown.fixed),
     ]
     page = requested_page(request, changed, PAGE_SIZE)
+    headline = headline_of(found, before.name, after.name)
     context |= {
         **compared_scores(request, found.scores),
         "comparison": found,
-        "headline": _headline(found),
+        "headline": headline.of_variants if is_one_run else headline.of_runs,
         "caveats": list(comparison_caveats(found, later)),
         "shown": shown,
         "check": check if check in found.checks else "",
@@ -71,28 +76,6 @@ def compare_runs(request: ProjectRequest) -> HttpResponse:
         "changed": [_difference(how, pair) for how, pair in page],
     }
     return render(request, "evals/compare.html", context)
-
-
-def _headline(comparison: Comparison) -> str:
-    """Put the most important change in a few words."""
-    scores = comparison.scores.overall
-    if comparison.overall.verdict == "worse":
-        return "Worse overall"
-    if comparison.unpaired_faults.verdict == "worse":
-        return "More cases fail"
-    if comparison.clearly_lapsed:
-        return "A check stopped applying"
-    if scores and scores.verdict == "worse":
-        more_pass = comparison.overall.verdict == "better"
-        return "More cases pass, but scores fell" if more_pass else "Scores fell"
-    if not comparison.overall.total:
-        return "Nothing to compare"
-    if comparison.overall.verdict == "better":
-        return "Better overall"
-    if scores and scores.verdict == "better":
-        lost_some = comparison.scores.unpaired["only_before"]
-        return "Scores rose, but some cases lost theirs" if lost_some else "Scores rose"
-    return "No clear difference overall"
 
 
 def _compared(request: ProjectRequest) -> list[VariantRun]:

@@ -19,12 +19,14 @@ from evals.engine.comparing import compare_runs_by_case
 from evals.engine.means import Mean
 from evals.engine.record import CaseResult, Run
 from evals.engine.reports.caveats import caveats, never_applied, unpaired
+from evals.engine.score_changes import Sides
 from evals.engine.scores import HIGHEST, LOWEST, Scores
 from evals.engine.suites.folder import file_stem
 from evals.engine.summary import UNKNOWN_FUNCTION, Summary, summarise
 from evals.models import VariantRun
 from evals.runs import results, reviews
 from evals.runs.download import run_as_json
+from evals.views.headlines import headline_of
 from evals.views.scores import chosen_groups, score_tables
 
 PAGE_SIZE = 50
@@ -57,13 +59,17 @@ def run(request: ProjectRequest, run_id: int) -> HttpResponse:
     side = get_or_not_found(run.sides.all(), "such variant", pk=side_id)
     rows = list(side.results.order_by("position"))
     records = {each: results.record_of(each, rows if each == side else None) for each in sides}
-    columns = [_column(each, record, records[sides[0]]) for each, record in records.items()]
+    columns = [_column(each, sides[0], records) for each in sides]
     chosen = {name: request.GET[name] for name in FILTERS if request.GET.get(name)}
     listed = [row for row in rows if _matches(row.result, chosen)]
     listed.sort(key=lambda row: row.result.passed is not False)  # failures first
     summary = columns[sides.index(side)]["summary"]
     matching = [row.result for row in listed]
     scores = Scores.of(matching)
+    # A share that passed says nothing within a filter on the result, so only the groups narrow it.
+    groups = chosen_groups(request)
+    in_groups = [case for case in records[side].cases if case.belongs_to(groups)]
+    page = requested_page(request, listed, PAGE_SIZE)
     previous = results.previous_side(side)
     since = None
     if previous:
@@ -80,7 +86,10 @@ def run(request: ProjectRequest, run_id: int) -> HttpResponse:
         "dimensions": _charted(scores.dimensions, LOWEST, HIGHEST),
         "score_tables": score_tables(matching, scores.dimensions),
         "is_filtered": bool(chosen),
-        "groups_query": urlencode(chosen_groups(request)),
+        "groups_query": urlencode(groups),
+        "groups": groups,
+        "within_query": urlencode({"side": str(side.pk), **groups}),
+        "within": summarise(in_groups) if groups else summary,
         "retrieval": _charted(summary.retrieval_in_words, 0, 1),
         "columns": columns,
         "side_by_side": _side_by_side(columns),
@@ -89,7 +98,10 @@ def run(request: ProjectRequest, run_id: int) -> HttpResponse:
         "since_caveats": list(unpaired(since)) if since else [],
         "queue": reviews.review_queue_of(run),
         "menus": _menus(records[side], summary, chosen),
-        "page": requested_page(request, listed, PAGE_SIZE),
+        "page": page,
+        "listed": [
+            (row, [row.result.scores.get(name) for name in summary.dimensions]) for row in page
+        ],
     }
     return render(request, "evals/run.html", context)
 
@@ -109,12 +121,17 @@ def _matches(case: CaseResult, chosen: dict[str, str]) -> bool:
     return all(FILTERS[name](case, value) for name, value in chosen.items())
 
 
-def _column(side: VariantRun, record: Run, shipping: Run) -> dict[str, Any]:
+def _column(
+    side: VariantRun, shipping: VariantRun, records: dict[VariantRun, Run]
+) -> dict[str, Any]:
     """Gather one variant's totals, and its comparison with the one that ships."""
-    column: dict[str, Any] = {"side": side, "summary": summarise(record.cases)}
-    if record is not shipping:
-        column["change"] = compare_runs_by_case(shipping, record, common=True)
-        column["left_out"] = list(unpaired(column["change"]))
+    column: dict[str, Any] = {"side": side, "summary": summarise(records[side].cases)}
+    if side != shipping:
+        names = Sides.of_variants(shipping.name, side.name)
+        change = compare_runs_by_case(records[shipping], records[side], common=True, sides=names)
+        column["change"] = change
+        column["left_out"] = list(unpaired(change))
+        column["headline"] = headline_of(change, shipping.name, side.name).of_variants
     return column
 
 

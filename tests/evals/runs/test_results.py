@@ -1,6 +1,7 @@
 """Runs sent from CI, comparisons, the trend, and regressions."""
 
 import json
+import re
 
 import pytest
 
@@ -9,7 +10,7 @@ from core.alerts import alerts_of, new_alerts
 from core.errors import BadInput
 from evals.models import EvalRun
 from evals.runs.receiving import receive_run
-from evals.runs.results import latest_report, runs_of
+from evals.runs.results import latest_report, runs_of, whole_record
 from evals.runs.trend import trend_of
 from firstfault.demo import load_demo
 from tests.evals.case_sets import sent
@@ -33,12 +34,36 @@ def test_eleven_fixed_and_seven_broken_is_no_clear_difference_but_one_check_is_b
     page = compared(lead, before, after).text
     assert "<h1>No clear difference overall" in page
     assert "11 fixed, 7 broken of 147: +2.7 points (-3.2 to +8.6), p = 0.481" in page
+    plain = "11 went from failing to passing, and 7 from passing to failing. Chance alone could"
+    assert page.index(plain) < page.index("How this is worked out") < page.index("+2.7 points")
     assert "Better on no_unsourced_number." in page
     assert "&lt;stricter&gt;" in page
     assert (page.count("✓ Fixed"), page.count("✕ Broken")) == (11, 7)
     assert "<ins>€ [doc:prices].</ins>" in page
     by_check = compared(lead, before, after, check="no_unsourced_number").text
     assert (by_check.count("✓ Fixed"), by_check.count("✕ Broken")) == (19, 0)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "heading"),
+    [
+        ({"a": range(9)}, {"a": ()}, "new does better than old overall"),
+        ({"a": ()}, {"a": range(9)}, "new does worse than old"),
+        ({"a": range(5)}, {"a": ()}, "new is not clearly better or worse than old overall"),
+        (
+            {"a": range(30), "b": ()},
+            {"a": (), "b": range(9)},
+            "new does better than old overall, but does worse on some checks",
+        ),
+    ],
+)
+def test_a_run_of_two_variants_is_headed_by_how_the_second_does(lead, old, new, heading):
+    second = whole_record(sent(lead, new, size=40)).as_json() | {"variant": "new"}
+    run = sent(lead, old, size=40, variant="old", variants=[second])
+
+    for side in run.sides.all():
+        page = signed_in(lead).get(run.get_absolute_url(), {"side": side.pk}).text
+        assert re.search(r"<h1>(.*?)</h1>", page, re.DOTALL)[1].strip() == heading
 
 
 def test_runs_of_different_versions_are_compared_only_on_request(lead):

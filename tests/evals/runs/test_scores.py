@@ -70,9 +70,34 @@ def test_a_runs_means_follow_the_filter_and_count_what_they_leave_out(lead, runs
     assert "means: 1 case that crashed, 1 case where a judge gave an error" in whole
     assert re.search(r"&lt;care&gt; 2\.50 \(\S+\) of 20 2\.00", whole)
     assert re.search(r"c-00 .*? 2\.50 2 3 c-01", whole)
-    assert "Mean score: ▼ Worse from 3.50 to 2.83 on 30 cases" in whole
+    assert "Mean score: ▼ Worse from 3.50 to 2.83 on the 30 cases that both scored" in whole
     assert re.search(r"Mean score: 3\.50 \(\S+\) of 10", words(lead, address, category="lookup"))
     assert "Mean score: no score" in words(lead, address, outcome="crashed")
+
+
+def test_the_case_list_heads_each_score_and_the_shares_passed_follow_the_category(lead, runs):
+    address = runs[1].get_absolute_url()
+
+    whole = words(lead, address)
+    assert "Result Mean accuracy grounding c-00" in whole
+    assert re.search(r"Passed, by difficulty easy .*?0 of 16", whole)
+    assert "scale from 0 to 1" not in whole
+    within = words(lead, address, category="lookup", outcome="crashed")
+    assert re.search(r"by difficulty Only the cases of lookup\. Show all easy .*?0 of 6 ", within)
+
+
+def test_two_variants_of_a_run_are_called_by_name_and_their_means_are_explained(lead):
+    other = record(AFTER) | {"variant": "terse"}
+    run = receive_run(lead, record(BEFORE) | {"variant": "current", "variants": [other]})
+    before, after = (side.pk for side in run.sides.all())
+
+    page = words(lead, run.get_absolute_url())
+    comparison = words(lead, url(lead, "compare-runs"), before=before, after=after)
+    assert "uses only the cases that both scored, so its means may differ" in page
+    for each in (page, comparison):
+        assert "terse scores lower than current" in each
+        assert "2 cases scored only for current." in each
+        assert "earlier run" not in each
 
 
 def test_the_trend_shows_a_fall_that_the_share_passed_hides(lead, runs):
