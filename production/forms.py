@@ -39,7 +39,8 @@ class MonitorSettingsForm(Form):
     advisory = forms.BooleanField(
         label="Advisory only",
         required=False,
-        help_text="A trace that fails it gets a confidence of 0.5 instead of 0.0.",
+        help_text="For a minor fault. Under Lowest confidence, the traces that fail only advisory "
+        "monitors come after those that fail any other.",
     )
 
     @property

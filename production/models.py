@@ -50,9 +50,9 @@ class Monitor(models.Model):
         return f"about {self.per_week:,} traces a week" if self.per_week else "every new trace"
 
     @property
-    def weight(self) -> str:
-        """Whether it is "blocking" or "advisory"."""
-        return "blocking" if self.is_blocking else "advisory"
+    def terms(self) -> str:
+        """Which traces it takes, and that it is advisory if it is."""
+        return self.coverage if self.is_blocking else f"{self.coverage}, advisory"
 
 
 class Unseen(models.Model):

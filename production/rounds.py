@@ -73,5 +73,10 @@ def start_refresh(lead: Member) -> Round:
     lock_project(lead.project)
     recent = recent_traffic(lead)
     unread = unclaimed_traces(lead) & recent.traces
+    if not unread.exists():
+        raise BadInput(
+            "There is nothing new to read: every recent trace has been read, or is in a round. "
+            "Import newer traces, then start the refresh."
+        )
     sample = draw_sample(lead, unread, f"unread traces {recent.words}", size=REFRESH_ROUND)
     return start_round(lead, [lead.pk], sample_id=sample.pk)

@@ -180,7 +180,7 @@ def stop_monitor(lead: Member, monitor: Monitor) -> None:
 def describe_monitor(monitor: Monitor) -> str:
     """Put a monitor and its settings in words."""
     limit = f", within {dollars(monitor.budget)} a week" if monitor.budget else ""
-    return f"{monitor} on {monitor.coverage}, {monitor.weight}{limit}"
+    return f"{monitor} on {monitor.terms}{limit}"
 
 
 def _apply_settings(monitor: Monitor, settings: MonitorSettings) -> None:

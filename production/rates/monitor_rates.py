@@ -17,6 +17,7 @@ from production.confidence import MonitorSummary, sealed_traces
 from production.models import Monitor, Scoring, Week
 from production.monitors.budget import spent_this_week
 from production.monitors.managing import running_monitors_of
+from production.monitors.new_traces import ranges_with_new_traces
 from production.monitors.rationing import Shortfall, shortfalls_of
 from production.monitors.sampling import chance_in
 from production.monitors.watching import why_not_scoring
@@ -110,6 +111,11 @@ class MonitorRates(MonitorSummary):
     def problem(self) -> str:
         """Why it is not scoring, or "" if it is."""
         return why_not_scoring(self.monitor)
+
+    @property
+    def has_unseen_traces(self) -> bool:
+        """Whether there are traces for it that it has not yet taken in."""
+        return ranges_with_new_traces().filter(monitor=self.monitor).exists()
 
     @cached_property
     def series(self) -> list[Series]:

@@ -173,3 +173,12 @@ def test_the_monthly_refresh_is_one_click_to_a_fair_round_of_recent_unread_trace
     sample = Round.objects.get().sample
     assert (sample.items.count(), sample.population_size, sample.is_fair) == (100, 150, True)
     assert review() == []
+
+
+def test_a_refresh_with_nothing_left_to_read_says_what_to_do(lead):
+    add_traces(lead, drafts(range(3)))
+    client = signed_in(lead)
+    client.post(f"{PAGE}/refresh")
+
+    again = client.post(f"{PAGE}/refresh", follow=True)
+    assert "every recent trace has been read, or is in a round. Import newer" in again.text

@@ -20,7 +20,7 @@ from production.monitors.watching import start_due_work
 from production.rates.monitor_rates import monitor_rates_of
 from taxonomy.models import Mode
 from tests.support.judging import judge_of, measure, number_in, saying
-from tests.support.labelling import label_from_file, measured, sealed
+from tests.support.labelling import label_from_file, measured, sealed, url
 from tests.support.monitoring import (
     drafts,
     judge_of_the_week,
@@ -374,3 +374,18 @@ def test_a_provider_that_turns_everything_down_gives_no_trace_a_verdict(lead, qu
 
     assert "supports structured output" in Job.objects.get(kind="monitor").message
     assert not monitor.version.verdicts.exists()
+
+
+def test_a_monitor_that_takes_the_traces_already_here_does_not_say_that_it_waits(lead, asked):
+    add_traces(lead, drafts(range(5), bad=1))
+    check = add_check(lead, asked, "citations", "citations_resolve")
+    client, sent = signed_in(lead), {"version": check.pk, "include_existing": "on"}
+
+    page = client.post(url(lead, "new-monitor"), sent, follow=True).text
+    assert "Starting on the traces that are here" in page
+    assert "Waiting for traces" not in page
+
+    work()
+    page = client.get(url(lead, "production")).text
+    assert "1 of 5 traces" in page
+    assert "blocking" not in page
