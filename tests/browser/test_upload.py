@@ -47,7 +47,7 @@ def test_a_sheet_with_its_own_names_and_its_true_or_false_labels_need_no_typing(
     expect(page.get_by_role("alert")).to_have_count(0)
     assert not list(serious_faults(page))
     accept_the_other_answers(page)
-    expect(page.get_by_role("heading", name="100 traces to import")).to_be_visible()
+    expect(page.get_by_role("heading", name="100 traces found")).to_be_visible()
     page.get_by_role("button", name="Import traces").click()
     expect(page.get_by_text("100 traces added")).to_be_visible()
 

@@ -35,7 +35,7 @@ def test_the_preview_shows_traces_and_stores_nothing_until_asked(lead, data_fold
 
     assert re.findall('data-trace-id="(.*?)"', visit.html) == ["d-0", "d-1", "d-2"]
     assert not any(map(visit.shows, ["confirm", "notes", "question", "skip_bad"]))
-    assert "6 traces to import" in visit.text
+    assert "6 traces found" in visit.text
     assert not traces_of(lead).exists()
 
     assert "6 traces added" in visit.imports().text
@@ -77,7 +77,7 @@ def test_a_field_can_be_withheld_or_left_empty(lead):
 def test_a_choice_that_leaves_nothing_to_read_can_be_corrected(lead):
     visit = Visit(lead, {"t.csv": "question,answer\nHi,Hello\nPrice?,9 EUR\n"})
 
-    assert "2 traces to import" not in visit.choose({"set:header-row": "9"}).text
+    assert "2 traces found" not in visit.choose({"set:header-row": "9"}).text
     assert "2 traces added" in visit.choose({"set:header-row": "1"}).imports().text
 
 
@@ -104,7 +104,7 @@ def test_a_guess_that_nobody_touched_does_not_become_an_answer(lead):
 def test_rows_can_be_joined_into_traces_by_a_column(lead):
     rows = [f"{n // 2},Question {n}?,Answer {n}." for n in range(6)]
     visit = Visit(lead, {"t.csv": "\n".join(["visit,question,answer", *rows])})
-    assert "6 traces to import" in visit.text
+    assert "6 traces found" in visit.text
 
     assert "3 traces added" in visit.choose({"set:group-by": "visit"}).imports().text
 
@@ -129,6 +129,17 @@ def test_a_doubt_about_traces_already_here_is_asked_on_the_page(lead):
 
     assert visit.asks[0] == "identical-rows"
     assert "4 traces added" in visit.answers("new").imports().text
+
+
+def test_the_preview_does_not_promise_to_import_what_is_already_here(lead):
+    first = Visit(lead, {"t.jsonl": jsonl(map(draft, range(3)))})
+    assert "already has" not in first.text
+    first.imports()
+
+    again = Visit(lead, {"t.jsonl": jsonl(map(draft, range(4)))})
+    assert "4 traces found" in again.text
+    assert "The project already has 3 of these traces" in again.text
+    assert "1 trace added, 3 already here" in again.imports().text
 
 
 def test_an_import_that_adds_nothing_is_not_shown_as_a_success(lead):

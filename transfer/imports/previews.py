@@ -21,6 +21,7 @@ from traces.readers.rows import (
     TraceRow,
     VerdictRow,
 )
+from traces.store.queries import traces_named
 from transfer.imports.files import ImportPlan, group_files_by_shape
 from transfer.imports.opening_doubts import doubt_behind, doubts_behind
 from transfer.imports.surveys import Survey, as_suggested, doubts_to_keep, still_open, survey
@@ -56,6 +57,10 @@ class Tally:
             self.found["trace"] += 1
             if row.record.id:
                 self._trace_ids.add(row.record.id)
+
+    def count_known(self, lead: Member) -> int:
+        """Count the traces whose id the project has already."""
+        return len(traces_named(lead, self._trace_ids))
 
     @property
     def split(self) -> str:

@@ -98,6 +98,7 @@ def _show_preview(request: ProjectRequest, upload: Upload) -> HttpResponse:
         "upload": upload,
         "name": import_name(upload.names),
         "headline": _headline(shown),
+        "known": shown.tally.count_known(request.member),
         "shown": shown,
         "shown_reading": shown_reading,
         "form": PlanForm.showing(shown, list(questions_of(request.member))),
@@ -113,7 +114,7 @@ def _show_preview(request: ProjectRequest, upload: Upload) -> HttpResponse:
 
 def _headline(shown: UploadPreview) -> str:
     if shown.tally.found:
-        return f"{shown.tally} to import"
+        return f"{shown.tally} found"
     return f"No {shown.plan.contents} can be read yet"
 
 
