@@ -131,7 +131,7 @@ def test_a_lead_measures_revises_and_slices_a_judge(installation, provider, page
     click("Compare versions")
     sees("7 fixed, 0 broken of 25")
     expect(page.locator(".change .tag")).to_have_text(["Better", "No clear difference"])
-    click("amounts")
+    click("Does the cited passage support the number")
     sees("Revealed the disagreements of price@1")
 
 
