@@ -394,6 +394,7 @@ function start() {
     end: draw,
   });
   show(Number(new URLSearchParams(location.search).get("mode")) || null);
+  if (store.undo) byId("said").textContent = `Your last change: ${store.undo.summary}`;
   byId("notes").focus();
 }
 

@@ -13,9 +13,8 @@ import { find, parsed } from "./page.js";
 import { Pinning } from "./pinning.js";
 import { Shelf } from "./shelf.js";
 
-// A key or click this soon after a trace appeared is the last one doubled, not a judgement.
+// A key this soon after a trace appeared is the last one doubled, not a judgement.
 const DOUBLED_KEY_MS = 250;
-const DOUBLED_CLICK_MS = 500;
 const PREPARED_AFTER_MS = 120;
 const RECEIPTS_KEPT = 20;
 const OUTCOMES = { fault: "Your note", fine: "You found nothing wrong", later: "Left for later" };
@@ -38,7 +37,6 @@ const undoable = [];
 let shown, verdict;
 let shownAt = -Infinity;
 let hasTyped = false;
-let isDoubleClick = false;
 
 const outbox = new Outbox(shelf("outbox"), path, {
   saved(fields, revision) {
@@ -296,12 +294,6 @@ async function toggleRaw() {
 
 // Wiring
 
-form.addEventListener("click", (event) => {
-  isDoubleClick = event.detail > 1;
-  const isSecondClick = event.detail > 1 && event.timeStamp - shownAt < DOUBLED_CLICK_MS;
-  if (isSecondClick && event.target.type === "submit") event.preventDefault();
-});
-
 form.addEventListener("submit", (event) => {
   event.preventDefault();
   const { name, value } = event.submitter ?? {};
@@ -310,8 +302,10 @@ form.addEventListener("submit", (event) => {
     const wasChosen = verdict === value;
     answer(value);
     const asksWhy = "asksWhy" in event.submitter.dataset && !box.value.trim();
-    if (asksWhy && (!wasChosen || isDoubleClick)) return box.focus();
+    if (asksWhy && !wasChosen) return box.focus();
   }
+  // On a touch screen the box does not take the focus, and Enter would press this button again.
+  event.submitter?.blur();
   finish(name === "outcome" ? value : undefined);
 });
 

@@ -20,8 +20,3 @@ addEventListener("keydown", (event) => {
   const isDoubled = isRuling && event.timeStamp - shownAt < DOUBLED_KEY_MS;
   if (event.repeat || isDoubled) event.stopPropagation();
 }, { capture: true });
-
-// A typed comment must not be lost.
-let isSent = false;
-form.addEventListener("submit", () => (isSent = true));
-addEventListener("beforeunload", (event) => box.value.trim() && !isSent && event.preventDefault());
