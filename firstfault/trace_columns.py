@@ -24,6 +24,9 @@ MOST_CHOSEN = 10
 OFFERED_FIELDS = 60
 LONGEST_FIELD_NAME = 100
 LONGEST_CELL = 200
+# The classes that size the column of ids, by how many characters each has room for.
+ID_WIDTHS = {14: "short-ids", 22: "medium-ids", 29: "long-ids"}
+WIDEST_IDS = "longest-ids"
 
 
 class Column(NamedTuple):
@@ -57,6 +60,12 @@ class TraceTable:
     columns: list[Column]
     rows: list[TableRow]
     has_notes: bool
+
+    @property
+    def id_width(self) -> str:
+        """The class that makes the first column wide enough for these traces' ids."""
+        longest = max((len(row.trace.external_id) for row in self.rows), default=0)
+        return next((style for room, style in ID_WIDTHS.items() if longest <= room), WIDEST_IDS)
 
 
 def _edited(trace: Trace) -> str:
