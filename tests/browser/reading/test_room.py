@@ -31,7 +31,7 @@ def test_a_phone_shows_a_long_note_with_its_suggested_modes(lead, page_of):
 def test_a_phone_shows_the_whole_heading_and_progress(lead, question, page_of):
     add_traces(lead, map(draft, range(124)))
     page = page_of(lead, f"questions/{question.pk}/label")
-    page.set_viewport_size(PHONE)
+    page.set_viewport_size(PHONE | {"width": 320})  # as tight as 390 px with the time left shown
     page.locator("#note").fill("A reason")
     expect(page.locator("[data-status]")).to_have_text("Not saved yet")
 
