@@ -41,6 +41,7 @@ def test_a_lead_goes_from_a_file_to_a_measured_judge(installation, provider, pag
             page.keyboard.type(NOTES[number])
             page.keyboard.press("Enter")
         else:
+            page.wait_for_timeout(300)  # any sooner, it would count as a double click
             click(page, "Save and next")
     expect(page.locator("[data-status]")).to_have_text("Saved")
 
