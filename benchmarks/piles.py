@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 
 SPARE_TRACES = 20
 TEMPLATE_WORDS = 80
+FEW_WORDS = 150
 
 
 def without_digits(count: int) -> Iterator[dict[str, Any]]:
@@ -44,6 +45,14 @@ def from_a_template(count: int, *, blanks: int, choices: int) -> Iterator[dict[s
     for number in range(count):
         text = [chance.choice(fillers.get(place, [word])) for place, word in enumerate(template)]
         yield {"id": f"d-{number}", "input": " ".join(text), "output": "Done."}
+
+
+def from_few_words(count: int) -> Iterator[dict[str, Any]]:
+    """Texts in which no word is rare, so that the index by rare words rules out no pair."""
+    chance, words = random.Random(0), vocabulary()[:FEW_WORDS]
+    for number in range(count):
+        text = " ".join(chance.choices(words, k=TEMPLATE_WORDS))
+        yield {"id": f"d-{number}", "input": text, "output": "Done."}
 
 
 def labelled_question(lead: "Member", size: int) -> "Question":
@@ -128,6 +137,8 @@ def main(size: int) -> None:
 
     nearly_alike = from_a_template(size + SPARE_TRACES, blanks=16, choices=30)
     time_piles("A template, four fifths the same", nearly_alike, size)
+    no_rare_words = from_few_words(size + SPARE_TRACES)
+    time_piles(f"Prose of only {FEW_WORDS} different words", no_rare_words, size)
     all_alike = from_a_template(size + SPARE_TRACES, blanks=4, choices=30)
     time_piles("A template, all near-duplicates", all_alike, size)
 
