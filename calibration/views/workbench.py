@@ -58,7 +58,7 @@ def new_version(request: ProjectRequest, question_id: int) -> HttpResponse:
         "is_next_version": suggestion or "from" in request.GET,
         "templates": TEMPLATES,
         "lacks_model": "model" in form.fields and not usable_default_model(),
-        "open_labels": build_examples(lead, question),
+        "open_labels": form.open_labels,
         "suggestion": suggestion,
     }
     if kind == Kind.CHECK:

@@ -1,5 +1,6 @@
 """The forms that define an evaluator."""
 
+from functools import cached_property
 from typing import Any, NamedTuple, get_args
 
 from django import forms
@@ -7,7 +8,7 @@ from django.core.files.uploadedfile import UploadedFile
 from django.utils.text import Truncator
 
 from calibration.judges import builders, versions
-from calibration.models import EvaluatorVersion, Question, Suggestion
+from calibration.models import EvaluatorVersion, LabelRevision, Question, Suggestion
 from calibration.piles.membership import build_examples
 from calibration.workbench import tool_fields
 from calibration.workbench.option_fields import LinesField, field_for, turns_field
@@ -61,6 +62,11 @@ class EvaluatorForm(Form):
     def add(self, suggestion: Suggestion | None) -> EvaluatorVersion:
         """Save the version. `suggestion` is the model's proposal that it started from."""
         raise NotImplementedError
+
+    @cached_property
+    def open_labels(self) -> list[LabelRevision]:
+        """The labels that a judge may learn from."""
+        return build_examples(self.lead, self.question)
 
     @property
     def open_fields(self) -> list[forms.BoundField]:
@@ -171,7 +177,7 @@ class JudgeForm(ModelJudgeForm):
 
     def prepare(self) -> None:
         choices = []
-        for each in build_examples(self.lead, self.question):
+        for each in self.open_labels:
             trace = each.label.trace
             about = Truncator(each.reason or trace.preview).chars(160)
             choices.append(
