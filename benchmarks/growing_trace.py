@@ -24,7 +24,7 @@ def step_texts(count: int) -> list[str]:
 
 
 def database_bytes() -> int:
-    """Return the size of SQLite's file, or of PostgreSQL's tables without their dead rows."""
+    """Return the size of the database, without the room that is free for later rows."""
     from django.db import connection
 
     with connection.cursor() as cursor:
@@ -32,11 +32,27 @@ def database_bytes() -> int:
             cursor.execute("VACUUM FULL")
             cursor.execute("SELECT pg_database_size(current_database())")
         else:
-            cursor.execute("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")
+            cursor.execute(
+                "SELECT (page_count - freelist_count) * page_size "
+                "FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
+            )
+        return int(cursor.fetchone()[0])
+
+
+def free_bytes() -> int:
+    """Return the room in SQLite's file that later rows will fill."""
+    from django.db import connection
+
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT freelist_count * page_size FROM pragma_freelist_count, pragma_page_size"
+        )
         return int(cursor.fetchone()[0])
 
 
 def measure_spans(count: int) -> None:
+    from django.db import connection
+
     from tests.support.programs import Program, after, span
     from traces.readers.files import read_traces
     from traces.readers.rows import InputFile
@@ -58,6 +74,8 @@ def measure_spans(count: int) -> None:
     assert revisions_of(owner).count() == count
     name = f"{count} spans ({sent / 1e6:.2f} MB), one at a time: stored"
     report(name, stored / sent, "times", at_most=5)
+    if connection.vendor == "sqlite":
+        report("  with the file's free pages", (stored + free_bytes()) / sent, "times")
 
     first = revisions_of(owner).earliest("pk")
     report("  reading the first revision", 1000 * seconds(lambda: first.record), "ms")

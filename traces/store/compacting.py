@@ -72,5 +72,11 @@ def _compact(revisions: QuerySet[Trace], smallest: int) -> None:
             content=make_patch(base.content, body.content),
             raw=make_patch(base.raw, body.raw),
         )
-        TraceBody.objects.filter(pk=pk).update(content="", raw="")
+        _empty_body(pk)
         TraceWords.objects.filter(trace=pk).delete()
+
+
+def _empty_body(pk: int) -> None:
+    """Replace a body by an empty one. A row that only shrank would keep its page in SQLite."""
+    TraceBody.objects.filter(pk=pk).delete()
+    TraceBody.objects.create(trace_id=pk, content="", raw="")
