@@ -184,6 +184,7 @@ def main() -> None:
             if not filecmp.cmp(here.exported("default"), other.exported("default"), shallow=False):
                 sys.exit("The two checkouts stored the traces differently.")
             measure_saves(server, lists_of(12_000, LIST, size), LIST, first_key=1)
+            server.wait_until_indexed(size + 12_000)
             measure_saves(server, lists_of(6_000, 100, 2 * size + 12_000), 100, first_key=1000)
 
 

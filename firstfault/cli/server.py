@@ -36,8 +36,10 @@ def serve(demo: bool, host: str, port: int | None, no_browser: bool) -> None:
     from django.conf import settings
 
     from core.accounts.users import local_owner, new_sign_in_path
+    from firstfault.tuning import tune_for_threads
     from firstfault.worker import stop_process
 
+    tune_for_threads()
     is_shared = bool(settings.PUBLIC_URL) or host not in LOOPBACK
     if is_shared and settings.DEBUG:
         raise BadInput("FIRSTFAULT_DEBUG shows settings to anybody. Unset it to serve others.")
