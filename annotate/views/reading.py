@@ -10,7 +10,7 @@ from django.utils.html import format_html
 from annotate.changed_traces import change_since
 from annotate.forms import NoteForm
 from annotate.further_notes import Words, further_notes, save_notes
-from annotate.models import SEEN, first_notes
+from annotate.models import SEEN, Note, first_notes
 from annotate.notes import left_for_later, own_note
 from annotate.queue import SCOPES, Queue, default_scope, reading_queue
 from annotate.rounds import rounds_of
@@ -24,6 +24,7 @@ from traces.fields.project import as_read, project_setting
 from traces.models import Trace
 from traces.sessions import SessionReader, has_other_turns
 from traces.store.queries import revisions_of, trace_for, traces_of
+from traces.store.same_text import revisions_with_id_of
 
 
 def read(request: ProjectRequest) -> HttpResponse:
@@ -57,16 +58,19 @@ def reading_screen(request: ProjectRequest, queue: Queue, context: dict[str, Any
     member = request.member
     rules = project_setting(member.project_id).rules
     sessions = SessionReader()
+    seen = first_notes().filter(outcome__in=SEEN)
 
     def card_of(trace: Trace) -> Card:
-        seen = first_notes().filter(outcome__in=SEEN)
-        change = change_since(seen, member, trace, text="text", verdict="outcome")
+        has_notes = Note.objects.filter(trace__in=revisions_with_id_of(trace)).exists()
+        change = None
+        if has_notes:  # few traces in a queue have
+            change = change_since(seen, member, trace, text="text", verdict="outcome")
         links = (_session_link(trace), _tool_link(member.project, trace))
         notice = format_html("{}{}{}", change.notice() if change else "", *links)
         html = draw_trace(rules.apply(sessions.record_of(trace)), notice)
         # The earlier note is in the box, since Enter on an empty one would contradict it.
         card: Card = {"html": html, "note": change.own_words if change else "", "revision": 0}
-        note = own_note(member, trace)
+        note = own_note(member, trace) if has_notes else None
         if note:
             card |= {"note": note.text, "revision": note.revision}
             card |= {"outcome": note.outcome, "pin": note.pin or None}

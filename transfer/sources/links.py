@@ -19,6 +19,8 @@ class ToolLink(NamedTuple):
 def link_to_tool(project: Project, trace_id: str) -> ToolLink | None:
     """Return the link of the trace with this imported id, if a saved tracing tool has it."""
     sources = Source.objects.filter(project=project, kind__in=list(TRACING_TOOLS))
+    if not sources.exists():  # as in most projects, and this runs for each trace that is read
+        return None
     listed = ListedTrace.objects.filter(source__in=sources, external_id=trace_id)
     trace = listed.select_related("source").order_by("source").first()
     if trace is None:
