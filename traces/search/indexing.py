@@ -26,7 +26,7 @@ from traces.store.queries import batches, with_content
 INDEXED_AT_ONCE = 500
 BATCH_ROWS = 100
 INDEXED_WHEN_STORED = BATCH_ROWS  # so that a delivery holds the write lock no longer than a batch
-LONGEST_WAIT_FOR_LULL = 2  # seconds, before each batch in the background
+LONGEST_WAIT_FOR_LULL = 0.25  # seconds, before each batch in the background
 
 
 def not_yet_searchable(project: Project) -> int:
