@@ -30,7 +30,7 @@ from core.accounts.users import local_owner
 from core.jobs.steps import run_here
 from core.models import Job, Member
 from firstfault.demo import load_demo
-from production.models import Scoring, Unseen, Week
+from production.models import Monitor, Scoring, Unseen, Week
 from production.monitors.managing import monitor_named, stop_monitor
 from production.monitors.watching import start_due_work
 from taxonomy.modes import create_mode
@@ -53,7 +53,9 @@ OWN_INDEXES = """
 
 def small_project() -> Member:
     lead = load_demo(local_owner())
-    stop_monitor(lead, monitor_named(lead, "naive"))
+    watching = monitor_named(lead, "better")
+    for monitor in Monitor.objects.filter(project=lead.project).exclude(pk=watching.pk):
+        stop_monitor(lead, monitor)
     add_traces(lead, _dated(SMALL - traces_of(lead).count(), start=1_000))
     do_jobs()
     return lead
