@@ -1,5 +1,6 @@
 """The tables that every other package builds on."""
 
+from core.models import planner  # noqa: F401
 from core.models.alerts import Alert
 from core.models.audit import AuditEntry, ErasedProject
 from core.models.calls import Claim, ModelCall, Pace

@@ -37,7 +37,8 @@ def counted_notes(notes: QuerySet[Note]) -> QuerySet[Note]:
     )
     candidates = notes.filter(outcome__in=FINISHED, overruled_by=None, position=FIRST)
     candidates = candidates.exclude(is_superseded()).order_by()
-    firsts = candidates.annotate(place=place).filter(place=1)
+    # With "= 1", PostgreSQL would expect a handful of rows, and compare each with every note.
+    firsts = candidates.annotate(place=place).filter(place__lte=1)
     return Note.objects.filter(pk__in=firsts.values("pk"))
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from django.db.models import Count, QuerySet
+from django.db.models import QuerySet
 
 from annotate.models import Note, Outcome, Round
 from annotate.notes import active_notes
@@ -140,9 +140,11 @@ def round_numbered(lead: Member, number: int | str | None) -> Round | None:
 
 def _count_noted_traces(lead: Member, notes: QuerySet[Note]) -> dict[int, int]:
     """Count the traces that have one of these notes in each mode, by the mode's id."""
-    placed = placements_in(lead).filter(note__in=notes.filter(outcome=Outcome.FAULT))
-    traces = Count("note__trace__external_id", distinct=True)
-    return dict(placed.values_list("mode").annotate(traces=traces))
+    # They are paired here, since PostgreSQL's plan for the join can be quadratic.
+    mode_of = dict(placements_in(lead).values_list("note", "mode"))
+    faults = notes.filter(outcome=Outcome.FAULT).values_list("pk", "trace__external_id")
+    pairs = {(mode_of[note], name) for note, name in faults if note in mode_of}
+    return Counter(mode for mode, _ in pairs)
 
 
 def _first_faults(lead: Member, notes: QuerySet[Note]) -> dict[str, FirstFault]:
