@@ -11,7 +11,7 @@ from core.errors import BadInput
 from core.models.lookup import get_or_not_found
 from core.web.requests import ProjectRequest, redirect_in_project
 from evals.cases import sets
-from evals.cases.forms import CaseForm, GradedForm, IncidentsForm, TraceCaseForm, TrafficForm
+from evals.cases.forms import CaseForm, GradedForm
 from evals.cases.from_traces import (
     add_incidents,
     add_trace,
@@ -22,6 +22,7 @@ from evals.cases.from_traces import (
 from evals.cases.histories import asked_in
 from evals.cases.leakage import PiledTraces
 from evals.cases.rebuilding import cut_cases
+from evals.cases.trace_forms import IncidentsForm, TraceCaseForm, TrafficForm
 from evals.models import CaseSet, StoredCase
 from taxonomy.modes import surviving_mode
 from traces.sessions import SessionReader
