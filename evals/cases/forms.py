@@ -99,6 +99,7 @@ class GradedForm(Form):
     """A form that asks which checks and which judge will grade the cases."""
 
     not_offered: tuple[str, ...] = ()
+    unfit: dict[str, str] = {}  # the checks that the page folds away, with what each needs
 
     checks = forms.MultipleChoiceField(required=False, widget=forms.CheckboxSelectMultiple)
     judge = forms.ChoiceField(

@@ -8,6 +8,7 @@ from evals.engine.suites.suite import Output
 from evals.runs.results import whole_record
 from evals.runs.variants import add_outputs
 from tests.evals.case_sets import case, drafted, ran, set_of
+from tests.support.forms import form_on
 from tests.support.labelling import url
 from tests.support.team import add_traces, draft, signed_in
 
@@ -68,3 +69,13 @@ def test_stored_patterns_are_unchanged_when_a_line_is_added_to_them(lead):
 
     client.post(page, shown | {"mentions": shown["mentions"] + "\nC++"})
     assert drafted(case_set)["c-001"].expect == {"mentions": [*patterns, r"(?i)C\+\+"]}
+
+
+def test_a_case_keeps_its_checks_when_its_editor_is_saved_as_shown(lead):
+    case_set, client = set_of(lead, [case(1)]), signed_in(lead)
+    form = form_on(client, url(lead, "case", sets.draft_of(case_set).get().pk), "case")
+
+    form.send(client, form.values() | {"input": ["And now?"]})
+
+    saved = drafted(case_set)["c-001"]
+    assert (saved.input, saved.checks) == ("And now?", ["no_unsourced_number"])
