@@ -8,18 +8,12 @@ from calibration.labels.questions import create_question
 from evaluators.checks import CHECKS
 from evaluators.checks.needs import NEEDS
 from tests.support.team import add_traces, draft, signed_in
+from tests.support.tool_calls import CONVERSATION
 
 FOR_ANY_ANSWER = {"mentions_expected", "fits_field", "matches_pattern", "same_language"}
 FOR_PASSAGES = {
     *("abstain_or_cite", "no_unsourced_number", "number_in_cited_passage", "number_fits_customer")
 }
-CALL = {"id": "1", "type": "function", "function": {"name": "find_order", "arguments": "{}"}}
-CONVERSATION = [
-    {"role": "user", "content": "Where is it?"},
-    {"role": "assistant", "content": "", "tool_calls": [CALL]},
-    {"role": "tool", "tool_call_id": "1", "content": "Sent"},
-    {"role": "assistant", "content": "On its way."},
-]
 REPLACED = [{"ref": "prices", "text": "9 €", "valid_to": "2026-01-01"}]
 
 

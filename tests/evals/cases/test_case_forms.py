@@ -11,14 +11,7 @@ from tests.evals.case_sets import case, drafted, ran, set_of
 from tests.support.forms import form_on
 from tests.support.labelling import url
 from tests.support.team import add_traces, draft, signed_in
-
-CALL = {"id": "1", "type": "function", "function": {"name": "find_order", "arguments": "{}"}}
-CONVERSATION = [
-    {"role": "user", "content": "Where is it?"},
-    {"role": "assistant", "content": "", "tool_calls": [CALL]},
-    {"role": "tool", "tool_call_id": "1", "content": "Sent"},
-    {"role": "assistant", "content": "On its way."},
-]
+from tests.support.tool_calls import CONVERSATION
 
 
 def checks_in(text):
