@@ -81,6 +81,16 @@ def test_the_home_page_adds_up_no_monitors_verdicts(lead, question):
     assert not any(Scoring._meta.db_table in query["sql"] for query in queries)
 
 
+def test_a_monitor_on_the_home_page_says_how_far_it_is_trusted(lead, question):
+    read_one(lead)
+    measured(lead, question)
+    watch_citations(lead, question)
+
+    [tag] = re.findall(r'class="tag trust[^>]*>([^<]*)', home(lead).partition("6 · ")[2])
+
+    assert tag == "Not measured"
+
+
 def test_a_reviewer_sees_no_counts_or_verdicts(lead, reviewer, question):
     watch_citations(lead, question)
 
