@@ -14,6 +14,7 @@ pytest_plugins = [
     "tests.support.services",
     "tests.support.scripted_provider",
     "tests.support.team",
+    "tests.support.template_names",
     "tests.support.installation",
 ]
 
