@@ -7,6 +7,7 @@ from annotate.notes import notes_of
 
 def showing(page, trace_id):
     expect(page.locator("[data-trace-id]")).to_have_attribute("data-trace-id", trace_id)
+    page.wait_for_load_state("domcontentloaded")  # the first trace shows before its keys work
 
 
 def box(page):

@@ -26,6 +26,7 @@ def test_further_notes_outlive_a_reload_an_outage_and_a_second_tab(reading, lead
     page = reading(DRAFTS)
     another(page, 'Why "costs 9"?')
     select_first_word(page, "input")
+    expect(page.locator("[data-pin]")).to_contain_text("What")
     another(page, "Unclear")
     page.keyboard.type("Cur")
     page.reload()
